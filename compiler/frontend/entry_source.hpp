@@ -1,0 +1,16 @@
+#pragma once
+
+#include <job/job.hpp>
+
+#include <string>
+
+namespace kiln::compiler {
+
+/// The pragma that stands for the user's source in `entry_source`.
+inline constexpr const char* source_pragma = "kiln_source";
+
+/// C++ that instantiates the kernel for its types. Throws `CompileError` for a name or type that holds
+/// anything but a name or type.
+std::string entry_source(const SourceKernel& kernel);
+
+} // namespace kiln::compiler

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+
+namespace llvm {
+class Function;
+class Module;
+} // namespace llvm
+
+namespace kiln::compiler {
+
+/// The name of the extracted `entry`, which takes a pointer to the functor and to each argument.
+inline constexpr const char* entry_symbol = "kiln.entry";
+
+struct Substitution {
+  const llvm::Function* placeholder = nullptr;
+  const llvm::Function* replacement = nullptr;
+};
+
+/// Copies `entry` and all it reaches to a module of their own. Static initialisers stay behind.
+std::unique_ptr<llvm::Module> extract_kernel(const llvm::Function& entry, Substitution substitution = {});
+
+} // namespace kiln::compiler

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <job/image.hpp>
+#include <job/job.hpp>
+
+#include <memory>
+#include <vector>
+
+namespace llvm {
+class LLVMContext;
+class Module;
+} // namespace llvm
+
+namespace kiln::compiler {
+
+/// A kernel's portable IR, in memory.
+struct ParsedKernel {
+  std::string name;
+  std::unique_ptr<llvm::Module> module;
+  ArgumentMap arguments;
+  std::vector<Dependency> dependencies;
+};
+
+/// Throws `CompileError` with Clang's diagnostics.
+ParsedKernel parse_source(const SourceKernel& kernel, llvm::LLVMContext& context);
+
+} // namespace kiln::compiler

@@ -1,0 +1,108 @@
+#include <job/encoding.hpp>
+
+#include <job/abi.hpp>
+#include <kiln/error.hpp>
+
+#include <cereal/archives/binary.hpp>
+#include <cereal/types/array.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/variant.hpp>
+#include <cereal/types/vector.hpp>
+#include <fmt/core.h>
+
+#include <cstring>
+#include <sstream>
+
+// The structured binding stops compiling when a struct gains a member that is not listed here.
+#define KILN_SERIALIZE(Struct, ...)                                                                          \
+  template <class Archive> void serialize(Archive& archive, Struct& object) {                                \
+    auto& [__VA_ARGS__] = object;                                                                            \
+    archive(__VA_ARGS__);                                                                                    \
+  }
+
+namespace kiln {
+
+// NOLINTBEGIN(misc-use-internal-linkage): cereal finds these by argument-dependent lookup
+KILN_SERIALIZE(Hash, low, high)
+KILN_SERIALIZE(Layout, kind, size, alignment)
+KILN_SERIALIZE(Type, value, element, read_only)
+KILN_SERIALIZE(Parameter, spelling, type, offset)
+KILN_SERIALIZE(Field, path, type, offset, count, is_array)
+KILN_SERIALIZE(ArgumentMap, functor, parameters, fields, size)
+KILN_SERIALIZE(Target, isa, processor, sramecc, xnack)
+KILN_SERIALIZE(Options, name, wavefront_size, unsafe_fp_atomics, fast_math, max_threads, max_registers,
+               bounds_checks, always_inline, target, debug)
+KILN_SERIALIZE(SourceOptions::Header, name, text)
+KILN_SERIALIZE(SourceOptions, include_paths, defines, headers, standard)
+KILN_SERIALIZE(SourceText, path, text, options)
+KILN_SERIALIZE(SourceKernel, source, name, types)
+KILN_SERIALIZE(PortableKernel, name, bitcode, arguments)
+KILN_SERIALIZE(Job, kernel, target, options, output)
+KILN_SERIALIZE(FailureSite, cause, message, file, line)
+KILN_SERIALIZE(KernelInfo, name, symbol, arguments, block_operation, guarded_dimensions, static_shared_bytes,
+               frame_bytes, failure_sites)
+KILN_SERIALIZE(Dependency, path, content)
+KILN_SERIALIZE(StageTime, stage, milliseconds)
+KILN_SERIALIZE(Image, code, info, dependencies, times)
+KILN_SERIALIZE(Diagnostic, text, is_fatal)
+// NOLINTEND(misc-use-internal-linkage)
+
+template <class T> std::string encode(const T& value) {
+  std::ostringstream bytes;
+  cereal::BinaryOutputArchive{bytes}(abi::version, value);
+  return std::move(bytes).str();
+}
+
+template <class T> T decode(std::string_view bytes) {
+  std::istringstream stream{std::string(bytes)};
+  try {
+    cereal::BinaryInputArchive archive(stream);
+    std::uint32_t version = 0;
+    archive(version);
+    if (version != abi::version)
+      throw Error(
+          "it comes from another version of Kiln; rebuild with the kiln-c++ that belongs to this library");
+    T value;
+    archive(value);
+    return value;
+  } catch (const std::exception& error) {
+    throw Error(fmt::format("cannot read the compiler's data: {}", error.what()));
+  }
+}
+
+template std::string encode(const Job&);
+template std::string encode(const Reply&);
+template std::string encode(const SourceKernel&);
+template std::string encode(const Options&);
+template Job decode(std::string_view);
+template Reply decode(std::string_view);
+
+namespace {
+
+struct EmbeddedHeader {
+  Hash hash;
+  std::uint64_t size = 0;
+};
+
+EmbeddedHeader read_header(const char* embedded) {
+  EmbeddedHeader header;
+  std::memcpy(&header, embedded, sizeof header);
+  return header;
+}
+
+} // namespace
+
+std::string embed(const PortableKernel& kernel) {
+  const std::string bytes = encode(kernel);
+  const EmbeddedHeader header{.hash = hash_bytes(bytes), .size = bytes.size()};
+  return std::string(reinterpret_cast<const char*>(&header), sizeof header) + bytes;
+}
+
+Hash embedded_hash(const char* embedded) { return read_header(embedded).hash; }
+
+PortableKernel embedded_kernel(const char* embedded) {
+  return decode<PortableKernel>({embedded + sizeof(EmbeddedHeader), read_header(embedded).size});
+}
+
+} // namespace kiln

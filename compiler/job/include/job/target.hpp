@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace kiln {
+
+enum class Isa : std::uint8_t { host, ptx, gcn };
+
+/// What an image is compiled for. Whether the processor exists is for the compiler to say.
+struct Target {
+  Isa isa = Isa::host;
+  std::string processor = "cpu";
+  /// AMD's target features. An empty one means that the image runs either way.
+  std::optional<bool> sramecc = {};
+  std::optional<bool> xnack = {};
+
+  /// Throws `CompileError` unless `id` has the form of `cpu`, `sm_90` or `gfx90a:sramecc+:xnack-`.
+  static Target parse(std::string_view id);
+  [[nodiscard]] std::string id() const;
+};
+
+} // namespace kiln

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace kiln {
+
+/// How a kernel is compiled. Every field is part of the cache key.
+struct Options {
+  /// The kernel's symbol in the image. Empty derives one from the functor.
+  std::string name = {};
+  /// 32 or 64. Zero takes the chip's own.
+  unsigned wavefront_size = 0;
+  /// On AMD, true uses the hardware's float atomics even where host or managed memory can lose an update.
+  std::optional<bool> unsafe_fp_atomics = {};
+  /// Allows reassociation and approximate division, and assumes that no value is a NaN or infinite.
+  bool fast_math = false;
+  /// The most threads a block will have, so that registers can be budgeted for it. Zero sets no bound.
+  unsigned max_threads = 0;
+  /// The most registers a GPU thread may use. Zero sets no bound.
+  unsigned max_registers = 0;
+  bool bounds_checks = true;
+  /// Inlines every call that is not recursive, whatever its size.
+  bool always_inline = false;
+  /// Such as `sm_90`, `gfx90a:xnack-` or `cpu`. Empty takes the device's own.
+  std::string target = {};
+  /// Keeps line tables in the image.
+  bool debug = false;
+
+  bool operator==(const Options&) const = default;
+};
+
+/// How run-time source is parsed.
+struct SourceOptions {
+  struct Header {
+    std::string name;
+    std::string text;
+  };
+
+  std::vector<std::string> include_paths = {};
+  /// Each is `NAME` or `NAME=VALUE`.
+  std::vector<std::string> defines = {};
+  /// Headers held in memory, which `#include` finds before those of `include_paths`.
+  std::vector<Header> headers = {};
+  /// As in `-std=`; C++20 or later.
+  std::string standard = "gnu++20";
+};
+
+} // namespace kiln

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+
+#include <vector>
+
+namespace kiln::compiler {
+
+/// A snapshot, so the caller may erase them.
+template <class Instruction> std::vector<Instruction*> instructions_of(llvm::Function& function) {
+  std::vector<Instruction*> found;
+  for (llvm::Instruction& instruction : llvm::instructions(function))
+    if (auto* match = llvm::dyn_cast<Instruction>(&instruction))
+      found.push_back(match);
+  return found;
+}
+
+template <class Instruction> std::vector<Instruction*> instructions_of(llvm::Module& module) {
+  std::vector<Instruction*> found;
+  for (llvm::Function& function : module)
+    llvm::append_range(found, instructions_of<Instruction>(function));
+  return found;
+}
+
+/// The direct calls of `function`, which may be null.
+std::vector<llvm::CallInst*> calls_to(llvm::Function* function);
+std::vector<llvm::CallInst*> calls_to(llvm::Module& module, llvm::StringRef name);
+
+using FunctionSet = llvm::SetVector<llvm::Function*>;
+
+/// The functions that may come to call one of `names`. An indirect call may reach any function whose
+/// address is taken, so if one of those is in the set, all are, with every function that calls indirectly.
+FunctionSet functions_reaching(llvm::Module& module, llvm::ArrayRef<llvm::StringLiteral> names);
+
+/// Replaces `function` by one with more parameters. Its calls are left for the caller to mend.
+llvm::Function& append_parameters(llvm::Function& function, llvm::ArrayRef<llvm::Type*> types);
+
+void replace_and_erase(llvm::Instruction& instruction, llvm::Value* replacement);
+void inline_call(llvm::CallBase& call);
+
+/// An alloca in the entry block of the builder's function, in the generic address space.
+llvm::AllocaInst* create_local(llvm::IRBuilder<>& builder, std::uint64_t size, std::uint64_t alignment);
+
+/// Reads and writes a struct of `job/abi.hpp` or a `ThreadContext`, by `offsetof`.
+class StructAccess {
+public:
+  StructAccess(llvm::IRBuilder<>& builder, llvm::Value* base) : builder_(builder), base_(base) {}
+
+  [[nodiscard]] llvm::Value* address(std::size_t offset) const;
+  /// `index` selects an element of an array member.
+  [[nodiscard]] llvm::LoadInst* load(llvm::Type* type, std::size_t offset, unsigned index = 0) const;
+  void store(llvm::Value* value, std::size_t offset, unsigned index = 0) const;
+
+  [[nodiscard]] llvm::LoadInst* pointer(std::size_t offset) const {
+    return load(builder_.getPtrTy(), offset);
+  }
+  [[nodiscard]] llvm::LoadInst* u32(std::size_t offset, unsigned index = 0) const {
+    return load(builder_.getInt32Ty(), offset, index);
+  }
+  [[nodiscard]] llvm::LoadInst* u64(std::size_t offset, unsigned index = 0) const {
+    return load(builder_.getInt64Ty(), offset, index);
+  }
+
+private:
+  [[nodiscard]] std::size_t size_of(llvm::Type* type) const;
+
+  llvm::IRBuilder<>& builder_;
+  llvm::Value* base_;
+};
+
+} // namespace kiln::compiler

@@ -1,0 +1,26 @@
+// <cmath> in kernels. The CPU calls the host's libm; a GPU's target names the library that stands in for it.
+#pragma once
+
+#include "passes/unit.hpp"
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+#include <memory>
+#include <string>
+
+namespace kiln::compiler {
+
+/// Whether this is a declaration of a libm function that every target has.
+bool is_math_function(const llvm::Function& function);
+
+struct MathLibrary {
+  /// The library's symbol for a function such as `sin`, in single or double precision.
+  llvm::function_ref<std::string(llvm::StringRef name, bool is_float)> symbol;
+  /// Called only if the kernel needs the library, with one function that it needs.
+  llvm::function_ref<std::unique_ptr<llvm::Module>(llvm::StringRef needed)> open;
+};
+
+/// Sends every libm call to the library, and every intrinsic that a GPU would approximate or reject.
+void link_math(Unit& unit, const MathLibrary& library);
+
+} // namespace kiln::compiler

@@ -1,0 +1,66 @@
+#include "passes/run_passes.hpp"
+
+#include "passes/version_checked_loops.hpp"
+
+#include <kiln/error.hpp>
+
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Transforms/IPO/Inliner.h>
+
+namespace kiln::compiler {
+namespace {
+
+/// A call costs a GPU far more than a CPU, and hides the kernel's constants from the callee.
+constexpr int inline_threshold = 5000;
+
+llvm::ModuleInlinerWrapperPass eager_inliner(llvm::PassBuilder& builder) {
+  llvm::InlineParams parameters;
+  parameters.DefaultThreshold = inline_threshold;
+  constexpr unsigned devirtualization_rounds = 4;
+  llvm::ModuleInlinerWrapperPass inliner(parameters, false, {}, llvm::InliningAdvisorMode::Default,
+                                         devirtualization_rounds);
+  llvm::cantFail(builder.parsePassPipeline(inliner.getPM(), "function(sroa,early-cse,simplifycfg)"));
+  return inliner;
+}
+
+void register_own_passes(llvm::PassBuilder& builder) {
+  using Nested = llvm::ArrayRef<llvm::PassBuilder::PipelineElement>;
+  builder.registerPipelineParsingCallback(
+      [&builder](llvm::StringRef name, llvm::ModulePassManager& passes, Nested) {
+        if (name == "inline-eagerly")
+          passes.addPass(eager_inliner(builder));
+        return name == "inline-eagerly";
+      });
+  builder.registerPipelineParsingCallback(
+      [](llvm::StringRef name, llvm::FunctionPassManager& passes, Nested) {
+        if (name == "version-checked-loops")
+          passes.addPass(VersionCheckedLoops());
+        return name == "version-checked-loops";
+      });
+}
+
+} // namespace
+
+void run_passes(llvm::Module& module, llvm::StringRef pipeline, llvm::TargetMachine* machine) {
+  llvm::PipelineTuningOptions tuning;
+  tuning.SLPVectorization = true;
+  llvm::PassBuilder builder(machine, tuning);
+  register_own_passes(builder);
+
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager components;
+  llvm::ModuleAnalysisManager modules;
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+
+  llvm::ModulePassManager passes;
+  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline))
+    throw CompileError(llvm::toString(std::move(error)));
+  passes.run(module, modules);
+}
+
+} // namespace kiln::compiler

@@ -1,0 +1,175 @@
+// A bounds check keeps a loop from vectorising. Most compare an index that moves by a fixed step against a
+// fixed size, and such a check passes in every iteration if it passes in the first and the last. That is
+// tested before the loop, in twice the index's width so that wrapping is seen. Checks are recognised as
+// comparisons behind heavily biased branches; the loop means the same whatever the branch was for.
+#include "passes/version_checked_loops.hpp"
+
+#include <llvm/ADT/MapVector.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/PatternMatch.h>
+#include <llvm/IR/ProfDataUtils.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
+
+namespace kiln::compiler {
+namespace {
+
+/// Each comparison, and the result that it nearly always has.
+using Checks = llvm::MapVector<llvm::ICmpInst*, bool>;
+
+void add_checks(llvm::Value* condition, bool expected, Checks& checks) {
+  using namespace llvm::PatternMatch;
+  llvm::Value* left = nullptr;
+  llvm::Value* right = nullptr;
+  if (expected ? match(condition, m_LogicalAnd(m_Value(left), m_Value(right)))
+               : match(condition, m_LogicalOr(m_Value(left), m_Value(right)))) {
+    add_checks(left, expected, checks);
+    add_checks(right, expected, checks);
+  } else if (auto* comparison = llvm::dyn_cast<llvm::ICmpInst>(condition);
+             comparison && comparison->isRelational() &&
+             comparison->getOperand(0)->getType()->isIntegerTy()) {
+    checks.insert({comparison, expected});
+  }
+}
+
+Checks checks_in(const llvm::Loop& loop) {
+  constexpr std::uint64_t bias = 1000;
+  Checks checks;
+  for (llvm::BasicBlock* block : loop.blocks()) {
+    const auto* branch = llvm::dyn_cast<llvm::BranchInst>(block->getTerminator());
+    std::uint64_t taken = 0;
+    std::uint64_t not_taken = 0;
+    if (block != loop.getLoopLatch() && branch && branch->isConditional() &&
+        llvm::extractBranchWeights(*branch, taken, not_taken) &&
+        std::max(taken, not_taken) > bias * std::min(taken, not_taken))
+      add_checks(branch->getCondition(), taken > not_taken, checks);
+  }
+  checks.remove_if([&](const auto& check) { return !loop.contains(check.first); });
+  return checks;
+}
+
+class LoopVersioner {
+public:
+  LoopVersioner(llvm::Loop& loop, llvm::ScalarEvolution& evolution)
+      : loop_(loop), evolution_(evolution), predicated_(evolution, loop), expander_(evolution, "check"),
+        builder_(loop.getLoopPreheader()->getTerminator()),
+        last_iteration_(evolution.getExitCount(&loop, loop.getLoopLatch())) {}
+
+  void run(llvm::LoopInfo& loops, llvm::DominatorTree& dominators) {
+    if (llvm::isa<llvm::SCEVCouldNotCompute>(last_iteration_) || !can_expand(last_iteration_))
+      return;
+    Checks checks = checks_in(loop_);
+    checks.remove_if([&](const auto& check) { return !require_always(*check.first, check.second); });
+    if (checks.empty())
+      return;
+    // These say that an index which the source narrowed to `int` does not wrap.
+    conditions_.push_back(builder_.CreateNot(
+        expander_.expandCodeForPredicate(&predicated_.getPredicate(), &*builder_.GetInsertPoint())));
+    add_checked_copy(builder_.CreateFreeze(builder_.CreateAnd(conditions_)), loops, dominators);
+    evolution_.forgetTopmostLoop(&loop_);
+    for (const auto& [comparison, expected] : checks)
+      comparison->replaceAllUsesWith(builder_.getInt1(expected));
+  }
+
+private:
+  [[nodiscard]] bool can_expand(const llvm::SCEV* value) const {
+    return expander_.isSafeToExpandAt(value, &*builder_.GetInsertPoint());
+  }
+
+  /// Frozen, because the loop might never have come to the check that would have used a poison value.
+  llvm::Value* expand(const llvm::SCEV* value) {
+    return builder_.CreateFreeze(expander_.expandCodeFor(value, value->getType(), builder_.GetInsertPoint()));
+  }
+
+  bool require_always(llvm::ICmpInst& comparison, bool expected) {
+    llvm::ICmpInst::Predicate predicate =
+        expected ? comparison.getPredicate() : comparison.getInversePredicate();
+    llvm::Value* index = comparison.getOperand(0);
+    llvm::Value* limit = comparison.getOperand(1);
+    if (!evolution_.isLoopInvariant(evolution_.getSCEV(limit), &loop_)) {
+      std::swap(index, limit);
+      predicate = llvm::ICmpInst::getSwappedPredicate(predicate);
+    }
+    const llvm::SCEV* bound = evolution_.getSCEV(limit);
+    if (!evolution_.isLoopInvariant(bound, &loop_))
+      return false;
+
+    const llvm::SCEV* start = evolution_.getSCEV(index);
+    const llvm::SCEV* step = evolution_.getZero(index->getType());
+    if (!evolution_.isLoopInvariant(start, &loop_)) {
+      const llvm::SCEVAddRecExpr* recurrence = predicated_.getAsAddRec(index);
+      if (!recurrence || recurrence->getLoop() != &loop_ || !recurrence->isAffine())
+        return false;
+      start = recurrence->getStart();
+      step = recurrence->getStepRecurrence(evolution_);
+    }
+    if (!can_expand(bound) || !can_expand(start) || !can_expand(step))
+      return false;
+
+    const bool is_signed = comparison.isSigned();
+    llvm::Type* wide = builder_.getIntNTy(2 * std::max(index->getType()->getIntegerBitWidth(),
+                                                       last_iteration_->getType()->getIntegerBitWidth()));
+    llvm::Value* first = expand(start);
+    llvm::Value* distance = builder_.CreateMul(builder_.CreateSExt(expand(step), wide),
+                                               builder_.CreateZExt(expand(last_iteration_), wide));
+    llvm::Value* wide_last = builder_.CreateAdd(builder_.CreateIntCast(first, wide, is_signed), distance);
+    llvm::Value* last = builder_.CreateTrunc(wide_last, index->getType());
+    conditions_.push_back(builder_.CreateICmpEQ(builder_.CreateIntCast(last, wide, is_signed), wide_last));
+    conditions_.push_back(builder_.CreateICmp(predicate, first, expand(bound)));
+    conditions_.push_back(builder_.CreateICmp(predicate, last, expand(bound)));
+    return true;
+  }
+
+  void add_checked_copy(llvm::Value* all_pass, llvm::LoopInfo& loops, llvm::DominatorTree& dominators) {
+    llvm::BasicBlock* test = loop_.getLoopPreheader();
+    llvm::BasicBlock* preheader = llvm::SplitBlock(test, test->getTerminator(), &dominators, &loops);
+    llvm::ValueToValueMapTy copies;
+    llvm::SmallVector<llvm::BasicBlock*> blocks;
+    const llvm::Loop* checked =
+        llvm::cloneLoopWithPreheader(preheader, test, &loop_, copies, "", &loops, &dominators, blocks);
+    llvm::remapInstructionsInBlocks(blocks, copies);
+    llvm::ReplaceInstWithInst(test->getTerminator(),
+                              llvm::BranchInst::Create(preheader, checked->getLoopPreheader(), all_pass));
+
+    llvm::SmallVector<llvm::BasicBlock*> exits;
+    loop_.getUniqueExitBlocks(exits);
+    for (llvm::BasicBlock* exit : exits)
+      for (llvm::PHINode& phi : exit->phis())
+        for (const unsigned edge : llvm::seq(phi.getNumIncomingValues())) {
+          llvm::Value* copy = copies.lookup(phi.getIncomingValue(edge));
+          phi.addIncoming(copy ? copy : phi.getIncomingValue(edge),
+                          llvm::cast<llvm::BasicBlock>(copies[phi.getIncomingBlock(edge)]));
+          evolution_.forgetValue(&phi);
+        }
+    dominators.recalculate(*test->getParent());
+    evolution_.forgetBlockAndLoopDispositions();
+  }
+
+  llvm::Loop& loop_;
+  llvm::ScalarEvolution& evolution_;
+  llvm::PredicatedScalarEvolution predicated_;
+  llvm::SCEVExpander expander_;
+  llvm::IRBuilder<> builder_;
+  const llvm::SCEV* last_iteration_;
+  std::vector<llvm::Value*> conditions_;
+};
+
+} // namespace
+
+llvm::PreservedAnalyses VersionCheckedLoops::run(llvm::Function& function,
+                                                 llvm::FunctionAnalysisManager& analyses) {
+  llvm::LoopInfo& loops = analyses.getResult<llvm::LoopAnalysis>(function);
+  llvm::DominatorTree& dominators = analyses.getResult<llvm::DominatorTreeAnalysis>(function);
+  llvm::ScalarEvolution& evolution = analyses.getResult<llvm::ScalarEvolutionAnalysis>(function);
+  for (llvm::Loop* loop : loops.getLoopsInPreorder())
+    if (loop->isInnermost() && loop->isLoopSimplifyForm() && loop->isRotatedForm() &&
+        loop->isLCSSAForm(dominators) && loop->isSafeToClone())
+      LoopVersioner(*loop, evolution).run(loops, dominators);
+  return llvm::PreservedAnalyses::none();
+}
+
+} // namespace kiln::compiler

@@ -1,0 +1,163 @@
+#include "pipeline.hpp"
+
+#include "frontend/source.hpp"
+#include "passes/library.hpp"
+#include "passes/passes.hpp"
+#include "passes/run_passes.hpp"
+#include "targets/code_target.hpp"
+
+#include <job/abi.hpp>
+#include <job/stopwatch.hpp>
+#include <kiln/error.hpp>
+
+#include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Target/TargetMachine.h>
+
+namespace kiln::compiler {
+namespace {
+
+bool is_symbol_character(char character) { return llvm::isAlnum(character) || character == '_'; }
+
+void check_options(const Options& options) {
+  if (!options.name.empty() && (llvm::isDigit(options.name[0]) || options.name == "_" ||
+                                !llvm::all_of(options.name, is_symbol_character)))
+    throw CompileError(
+        fmt::format("the name '{}' is not an identifier of ASCII letters, digits and '_'", options.name));
+  if (options.wavefront_size != 0 && options.wavefront_size != 32 && options.wavefront_size != 64)
+    throw CompileError(fmt::format("the wavefront size must be 32 or 64, not {}", options.wavefront_size));
+  if (options.max_threads > abi::max_block_threads)
+    throw CompileError(
+        fmt::format("max_threads is {}, and the limit is {}", options.max_threads, abi::max_block_threads));
+}
+
+std::unique_ptr<CodeTarget> make_target(const Job& job) {
+  check_options(job.options);
+  if (job.target.isa == Isa::ptx)
+    return make_ptx_target(job.target, job.options);
+  if (job.target.isa == Isa::gcn)
+    return make_gcn_target(job.target, job.options);
+  return make_host_target();
+}
+
+/// LLVM's own handler would print an error and exit.
+void collect_error(const llvm::DiagnosticInfo* diagnostic, void* errors) {
+  if (diagnostic->getSeverity() != llvm::DS_Error)
+    return;
+  llvm::raw_string_ostream stream(*static_cast<std::string*>(errors));
+  llvm::DiagnosticPrinterRawOStream printer(stream);
+  diagnostic->print(printer << "\n");
+}
+
+ParsedKernel load(const Job& job, llvm::LLVMContext& context) {
+  if (const auto* source = std::get_if<SourceKernel>(&job.kernel))
+    return parse_source(*source, context);
+  const auto& portable = std::get<PortableKernel>(job.kernel);
+  std::unique_ptr<llvm::Module> module = open_library({portable.bitcode, portable.name}, context);
+  if (llvm::Error error = module->materializeAll())
+    throw CompileError(llvm::toString(std::move(error)));
+  return {.name = portable.name,
+          .module = std::move(module),
+          .arguments = portable.arguments,
+          .dependencies = {}};
+}
+
+void name_kernel(Unit& unit, llvm::Function& kernel) {
+  constexpr std::size_t longest_derived_name = 100;
+  std::string symbol = unit.options.name;
+  if (symbol.empty()) {
+    symbol = "kiln_" + unit.info.name.substr(0, longest_derived_name);
+    std::ranges::replace_if(symbol, std::not_fn(is_symbol_character), '_');
+  }
+  if (llvm::GlobalValue* taken = unit.module.getNamedValue(symbol)) {
+    if (!taken->hasLocalLinkage())
+      throw CompileError(fmt::format("the name '{}' is that of a function which the kernel calls", symbol));
+    taken->setName("kiln.renamed");
+  }
+  kernel.setName(symbol);
+  unit.info.symbol = std::move(symbol);
+}
+
+void retarget(Unit& unit, const CodeTarget& target) {
+  if (unit.info.static_shared_bytes > target.max_static_shared_bytes())
+    throw CompileError(fmt::format(
+        "{} has {} bytes of static shared memory, and the limit is {}; kiln::dynamic_shared can have more",
+        unit.info.name, unit.info.static_shared_bytes, target.max_static_shared_bytes()));
+  if (!unit.options.debug)
+    llvm::StripDebugInfo(unit.module);
+  change_layout(unit, target.machine().createDataLayout());
+  unit.module.setTargetTriple(target.machine().getTargetTriple());
+}
+
+/// A fault in one of Kiln's passes should be an error, and not a wrong kernel.
+void verify(const Unit& unit) {
+  std::string problems;
+  llvm::raw_string_ostream stream(problems);
+  if (llvm::verifyModule(unit.module, &stream))
+    throw CompileError(
+        fmt::format("Kiln produced invalid IR for {}; please report this:\n{}", unit.info.name, problems));
+}
+
+std::string emit(llvm::Module& module, const CodeTarget& target, Output output) {
+  if (output != Output::llvm)
+    return target.emit(module, output);
+  std::string text;
+  llvm::raw_string_ostream(text) << module;
+  return text;
+}
+
+} // namespace
+
+Image compile(const Job& job) {
+  Image image;
+  auto end_stage = [&image, stopwatch = Stopwatch()](const char* stage) mutable {
+    image.times.push_back({.stage = stage, .milliseconds = stopwatch.lap()});
+  };
+  const std::unique_ptr<CodeTarget> target = make_target(job);
+  std::string errors;
+  llvm::LLVMContext context;
+  context.setDiagnosticHandlerCallBack(collect_error, &errors);
+  context.setDiscardValueNames(true);
+
+  ParsedKernel parsed = load(job, context);
+  Unit unit{.module = *parsed.module, .options = job.options, .info = {}};
+  unit.info.name = parsed.name;
+  unit.info.arguments = std::move(parsed.arguments);
+  end_stage("front end");
+
+  link_overlay(unit);
+  prepare(unit);
+  check_globals(unit);
+  wrap_entry(unit);
+  place_shared(unit);
+  flatten(unit);
+  validate(unit);
+  end_stage("flatten");
+
+  lower_atomic_scopes(unit, target->scope_names());
+  lower_primitives(unit);
+  retarget(unit, *target);
+  llvm::Function& kernel = target->add_kernel(unit);
+  target->legalize(unit);
+  name_kernel(unit, kernel);
+  verify(unit);
+  end_stage("lower");
+
+  run_passes(unit.module, target->optimization_pipeline(), &target->machine());
+  end_stage("optimise");
+
+  image.code = emit(unit.module, *target, job.output);
+  if (!errors.empty())
+    throw CompileError(fmt::format("cannot compile {} for {}:{}", unit.info.name, job.target.id(), errors));
+  end_stage("emit");
+
+  image.info = std::move(unit.info);
+  image.dependencies = std::move(parsed.dependencies);
+  return image;
+}
+
+} // namespace kiln::compiler

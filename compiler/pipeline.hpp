@@ -1,0 +1,11 @@
+#pragma once
+
+#include <job/image.hpp>
+#include <job/job.hpp>
+
+namespace kiln::compiler {
+
+/// Throws `CompileError`. Not thread-safe: compiles run in parallel by running in several processes.
+Image compile(const Job& job);
+
+} // namespace kiln::compiler

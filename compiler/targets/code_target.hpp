@@ -1,0 +1,43 @@
+// What the pipeline asks of a target. The pipeline itself names no vendor.
+#pragma once
+
+#include "passes/passes.hpp"
+
+#include <job/job.hpp>
+
+#include <memory>
+#include <string>
+
+namespace llvm {
+class TargetMachine;
+} // namespace llvm
+
+namespace kiln::compiler {
+
+class CodeTarget {
+public:
+  CodeTarget() = default;
+  CodeTarget(const CodeTarget&) = delete;
+  CodeTarget& operator=(const CodeTarget&) = delete;
+  virtual ~CodeTarget() = default;
+
+  [[nodiscard]] virtual llvm::TargetMachine& machine() const = 0;
+  [[nodiscard]] virtual ScopeNames scope_names() const = 0;
+  [[nodiscard]] virtual std::uint32_t max_static_shared_bytes() const = 0;
+
+  /// Adds the function that a back end launches, which runs `unit.thread`, and lowers barriers.
+  virtual llvm::Function& add_kernel(Unit& unit) const = 0;
+  /// Links the device libraries, and rewrites whatever the code generator would get wrong.
+  virtual void legalize(Unit& unit) const = 0;
+  /// As for `run_passes`.
+  [[nodiscard]] virtual std::string optimization_pipeline() const = 0;
+  /// For any `output` but `Output::llvm`.
+  virtual std::string emit(llvm::Module& module, Output output) const = 0;
+};
+
+/// Each throws `CompileError` for a processor that LLVM does not know, or options that it cannot honour.
+std::unique_ptr<CodeTarget> make_host_target();
+std::unique_ptr<CodeTarget> make_ptx_target(const Target& target, const Options& options);
+std::unique_ptr<CodeTarget> make_gcn_target(const Target& target, const Options& options);
+
+} // namespace kiln::compiler

@@ -1,0 +1,89 @@
+#include "targets/external_tools.hpp"
+
+#include "targets/toolkits.hpp"
+
+#include <kiln/error.hpp>
+
+#include <fmt/core.h>
+#include <lld/Common/Driver.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/FileUtilities.h>
+#include <llvm/Support/Program.h>
+
+LLD_HAS_DRIVER(elf)
+
+namespace kiln::compiler {
+namespace {
+
+class TemporaryFile {
+public:
+  explicit TemporaryFile(std::string_view content = {}) {
+    llvm::SmallString<128> path;
+    int descriptor = -1;
+    std::error_code error = llvm::sys::fs::createTemporaryFile("kiln", "", descriptor, path);
+    if (!error) {
+      path_ = path.str();
+      remover_.setFile(path_);
+      llvm::raw_fd_ostream stream(descriptor, true);
+      stream << content;
+      stream.close();
+      error = stream.error();
+      stream.clear_error();
+    }
+    if (error)
+      throw CompileError(fmt::format("cannot write a temporary file: {}; check TMPDIR", error.message()));
+  }
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] std::string content() const { return read_whole_file(path_)->getBuffer().str(); }
+
+private:
+  std::string path_;
+  llvm::FileRemover remover_;
+};
+
+} // namespace
+
+std::unique_ptr<llvm::MemoryBuffer> read_whole_file(const std::filesystem::path& path) {
+  auto buffer = llvm::MemoryBuffer::getFile(path.string(), false, false);
+  if (!buffer)
+    throw CompileError(fmt::format("cannot read '{}': {}", path.string(), buffer.getError().message()));
+  return std::move(*buffer);
+}
+
+std::string link_shared_object(std::string_view object, const std::vector<std::string>& libraries) {
+  const TemporaryFile input(object);
+  const TemporaryFile output;
+  std::vector<const char*> arguments{"ld.lld",
+                                     "-shared",
+                                     "--no-undefined",
+                                     "--as-needed",
+                                     "--threads=1",
+                                     input.path().c_str(),
+                                     "-o",
+                                     output.path().c_str()};
+  for (const std::string& library : libraries)
+    arguments.push_back(library.c_str());
+  std::string log;
+  llvm::raw_string_ostream log_stream(log);
+  const lld::Result result = lld::lldMain(arguments, log_stream, log_stream, {{lld::Gnu, &lld::elf::link}});
+  if (!result.canRunAgain)
+    llvm::report_fatal_error(llvm::Twine("lld crashed: ") + log, false);
+  if (result.retCode != 0)
+    throw CompileError("cannot link the kernel:\n" + log);
+  return output.content();
+}
+
+std::string assemble_ptx(std::string_view ptx, const std::string& processor) {
+  const std::string ptxas = ptxas_file().find("a cubin");
+  const TemporaryFile input(ptx);
+  const TemporaryFile output;
+  const TemporaryFile log;
+  std::string problem;
+  if (llvm::sys::ExecuteAndWait(ptxas, {ptxas, "-arch", processor, input.path(), "-o", output.path()},
+                                std::nullopt, {std::nullopt, log.path(), log.path()}, 0, 0, &problem) != 0)
+    throw CompileError(fmt::format("ptxas failed: {}{}", problem, log.content()));
+  return output.content();
+}
+
+} // namespace kiln::compiler

@@ -1,0 +1,20 @@
+// lld and ptxas, which both work on files.
+#pragma once
+
+#include <llvm/Support/MemoryBuffer.h>
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace kiln::compiler {
+
+std::unique_ptr<llvm::MemoryBuffer> read_whole_file(const std::filesystem::path& path);
+
+/// Links a shared object that has no undefined symbol, other than those `libraries` define.
+std::string link_shared_object(std::string_view object, const std::vector<std::string>& libraries = {});
+
+std::string assemble_ptx(std::string_view ptx, const std::string& processor);
+
+} // namespace kiln::compiler

@@ -1,0 +1,172 @@
+// AMD. The image is a code object of version 5, which every ROCm since 5 can load.
+#include "passes/library.hpp"
+#include "passes/math.hpp"
+#include "targets/external_tools.hpp"
+#include "targets/gcn_memory.hpp"
+#include "targets/gpu.hpp"
+#include "targets/kernel_builder.hpp"
+#include "targets/machine.hpp"
+#include "targets/toolkits.hpp"
+
+#include <job/abi.hpp>
+#include <kiln/error.hpp>
+
+#include <fmt/core.h>
+#include <llvm/IR/IntrinsicsAMDGPU.h>
+#include <llvm/TargetParser/TargetParser.h>
+
+#include <bit>
+
+namespace kiln::compiler {
+namespace {
+
+constexpr unsigned code_object_version = 500;
+
+unsigned chip_features(const Target& target) {
+  const llvm::AMDGPU::GPUKind chip = llvm::AMDGPU::parseArchAMDGCN(target.processor);
+  if (chip == llvm::AMDGPU::GK_NONE)
+    throw CompileError(fmt::format("unknown target '{}': LLVM {} has no such processor", target.processor,
+                                   LLVM_VERSION_MAJOR));
+  return llvm::AMDGPU::getArchAttrAMDGCN(chip);
+}
+
+unsigned wavefront_size(const Target& target, const Options& options) {
+  const bool has_wave32 = (chip_features(target) & llvm::AMDGPU::FEATURE_WAVE32) != 0;
+  // LLVM would drop the kernel from the object without a word.
+  if (options.wavefront_size == 32 && !has_wave32)
+    throw CompileError(fmt::format("{} has no wavefront size of 32", target.processor));
+  if (options.wavefront_size != 0)
+    return options.wavefront_size;
+  return has_wave32 ? 32 : 64;
+}
+
+std::string feature_string(const Target& target, unsigned wave) {
+  std::string features = fmt::format("+wavefrontsize{}", wave);
+  const auto add = [&](std::string_view name, std::optional<bool> setting, unsigned required) {
+    if (!setting)
+      return;
+    if ((chip_features(target) & required) == 0)
+      throw CompileError(fmt::format("{} has no {} setting", target.processor, name));
+    features += fmt::format(",{}{}", *setting ? '+' : '-', name);
+  };
+  add("sramecc", target.sramecc, llvm::AMDGPU::FEATURE_SRAMECC);
+  add("xnack", target.xnack, llvm::AMDGPU::FEATURE_XNACK);
+  return features;
+}
+
+/// The function attribute that once did this is ignored; only metadata on each instruction counts.
+void allow_hardware_float_atomics(llvm::Module& module) {
+  for (llvm::AtomicRMWInst* atomic : instructions_of<llvm::AtomicRMWInst>(module))
+    if (atomic->isFloatingPointOperation())
+      for (const char* promise : {"amdgpu.no.fine.grained.memory", "amdgpu.ignore.denormal.mode"})
+        atomic->setMetadata(promise, llvm::MDNode::get(module.getContext(), {}));
+}
+
+class GcnTarget final : public GpuTarget {
+public:
+  GcnTarget(const Target& target, const Options& options)
+      : processor_(target.processor), wave_(wavefront_size(target, options)),
+        features_(feature_string(target, wave_)),
+        machine_(target_machine("amdgcn-amd-amdhsa", processor_, features_)) {}
+
+  [[nodiscard]] llvm::TargetMachine& machine() const override { return machine_; }
+  [[nodiscard]] ScopeNames scope_names() const override { return {"workgroup", "agent", ""}; }
+  [[nodiscard]] std::uint32_t max_static_shared_bytes() const override { return 64 << 10; }
+
+  void legalize(Unit& unit) const override {
+    llvm::Module& module = unit.module;
+    if (unit.options.unsafe_fp_atomics.value_or(false))
+      allow_hardware_float_atomics(module);
+    link_math(unit, {.symbol =
+                         [](llvm::StringRef name, bool is_float) {
+                           return ("__ocml_" + name + (is_float ? "_f32" : "_f64")).str();
+                         },
+                     .open =
+                         [&](llvm::StringRef needed) {
+                           static const auto bitcode = read_whole_file(ocml_file().find(needed));
+                           return open_library(*bitcode, module.getContext());
+                         }});
+    define_library_controls(module);
+    assign_gcn_address_spaces(module);
+    module.setModuleFlag(llvm::Module::Error, "amdhsa_code_object_version", code_object_version);
+    // The library's functions ask for features of their own, and would not inline without the chip's.
+    for (llvm::Function& function : module)
+      if (!function.isDeclaration()) {
+        function.addFnAttr("target-cpu", processor_);
+        const llvm::StringRef own = function.getFnAttribute("target-features").getValueAsString();
+        function.addFnAttr("target-features", own.empty() ? features_ : (own + "," + features_).str());
+      }
+  }
+
+  [[nodiscard]] std::string optimization_pipeline() const override { return "default<O3>"; }
+
+  std::string emit(llvm::Module& module, Output output) const override {
+    if (output == Output::assembly)
+      return generate_code(module, machine_, llvm::CodeGenFileType::AssemblyFile);
+    return link_shared_object(generate_code(module, machine_, llvm::CodeGenFileType::ObjectFile));
+  }
+
+protected:
+  llvm::Function& declare(Unit& unit, llvm::Type* parameters) const override {
+    llvm::Function& kernel = declare_kernel(unit.module, gcn_constant_address_space);
+    kernel.setCallingConv(llvm::CallingConv::AMDGPU_KERNEL);
+    kernel.setVisibility(llvm::GlobalValue::ProtectedVisibility);
+    kernel.addParamAttr(0, llvm::Attribute::getWithByRefType(kernel.getContext(), parameters));
+    kernel.addFnAttr("uniform-work-group-size", "true");
+    if (unit.options.max_threads != 0)
+      kernel.addFnAttr("amdgpu-flat-work-group-size", fmt::format("1,{}", unit.options.max_threads));
+    if (unit.options.max_registers != 0)
+      kernel.addFnAttr("amdgpu-num-vgpr", std::to_string(unit.options.max_registers));
+    return kernel;
+  }
+
+  [[nodiscard]] llvm::Intrinsic::ID thread_id(unsigned dimension) const override {
+    using namespace llvm::Intrinsic;
+    return std::array{amdgcn_workitem_id_x, amdgcn_workitem_id_y, amdgcn_workitem_id_z}[dimension];
+  }
+
+  [[nodiscard]] llvm::Intrinsic::ID block_id(unsigned dimension) const override {
+    using namespace llvm::Intrinsic;
+    return std::array{amdgcn_workgroup_id_x, amdgcn_workgroup_id_y, amdgcn_workgroup_id_z}[dimension];
+  }
+
+  void create_barrier(llvm::IRBuilder<>& builder) const override {
+    const llvm::SyncScope::ID workgroup = builder.getContext().getOrInsertSyncScopeID("workgroup");
+    builder.CreateFence(llvm::AtomicOrdering::Release, workgroup);
+    builder.CreateIntrinsic(llvm::Intrinsic::amdgcn_s_barrier, {});
+    builder.CreateFence(llvm::AtomicOrdering::Acquire, workgroup);
+  }
+
+private:
+  /// ROCm ships a file for each value of these, but none for a chip newer than itself.
+  void define_library_controls(llvm::Module& module) const {
+    const llvm::AMDGPU::IsaVersion isa = llvm::AMDGPU::getIsaVersion(processor_);
+    const std::initializer_list<std::pair<const char*, unsigned>> controls{
+        {"__oclc_finite_only_opt", 0},
+        {"__oclc_unsafe_math_opt", 0},
+        {"__oclc_daz_opt", 0},
+        {"__oclc_correctly_rounded_sqrt32", 1},
+        {"__oclc_wavefrontsize64", wave_ == 64},
+        {"__oclc_wavefrontsize_log2", std::countr_zero(wave_)},
+        {"__oclc_ABI_version", code_object_version},
+        {"__oclc_ISA_version", (isa.Major * 1000) + (isa.Minor * 100) + isa.Stepping}};
+    for (const auto& [name, value] : controls)
+      if (llvm::GlobalVariable* control = module.getNamedGlobal(name)) {
+        control->setInitializer(llvm::ConstantInt::get(control->getValueType(), value));
+        control->setLinkage(llvm::GlobalValue::InternalLinkage);
+      }
+  }
+
+  std::string processor_;
+  unsigned wave_;
+  std::string features_;
+  llvm::TargetMachine& machine_;
+};
+
+} // namespace
+
+std::unique_ptr<CodeTarget> make_gcn_target(const Target& target, const Options& options) {
+  return std::make_unique<GcnTarget>(target, options);
+}
+
+} // namespace kiln::compiler

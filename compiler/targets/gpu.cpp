@@ -1,0 +1,76 @@
+#include "targets/gpu.hpp"
+
+#include "passes/primitives.hpp"
+#include "targets/kernel_builder.hpp"
+
+#include <llvm/IR/MDBuilder.h>
+
+namespace kiln::compiler {
+namespace {
+
+constexpr unsigned shared_address_space = 3;
+
+/// An array of no bytes, declared and not defined, is the launch's dynamic shared memory.
+llvm::Value* shared_memory(KernelBuilder& builder, llvm::Module& module, std::uint32_t bytes,
+                           const char* name) {
+  llvm::Type* type = llvm::ArrayType::get(builder.getInt8Ty(), bytes);
+  auto* memory = new llvm::GlobalVariable(module, type, false,
+                                          bytes == 0 ? llvm::GlobalValue::ExternalLinkage
+                                                     : llvm::GlobalValue::InternalLinkage,
+                                          bytes == 0 ? nullptr : llvm::UndefValue::get(type), name, nullptr,
+                                          llvm::GlobalValue::NotThreadLocal, shared_address_space);
+  memory->setAlignment(llvm::Align(abi::shared_alignment));
+  return builder.CreateAddrSpaceCast(memory, builder.getPtrTy());
+}
+
+} // namespace
+
+llvm::Function& GpuTarget::add_kernel(Unit& unit) const {
+  for (llvm::CallInst* call : calls_to(unit.module, primitive::barrier)) {
+    llvm::IRBuilder<> builder(call);
+    create_barrier(builder);
+    call->eraseFromParent();
+  }
+
+  llvm::Function& kernel =
+      declare(unit, llvm::ArrayType::get(llvm::Type::getInt8Ty(unit.module.getContext()),
+                                         abi::parameter_bytes(unit.info.arguments.size)));
+  kernel.setConvergent();
+  KernelBuilder builder(unit, kernel);
+  const StructAccess header = builder.header();
+  const StructAccess context = builder.context();
+  if (unit.info.static_shared_bytes > 0)
+    context.store(shared_memory(builder, unit.module, unit.info.static_shared_bytes, "kiln_static_memory"),
+                  offsetof(ThreadContext, static_shared));
+  if (unit.module.getFunction(primitive::dynamic_shared))
+    context.store(shared_memory(builder, unit.module, 0, "kiln_dynamic_memory"),
+                  offsetof(ThreadContext, dynamic_shared));
+
+  llvm::Value* runs = builder.stream_is_healthy();
+  for (const unsigned dimension : llvm::seq(3U)) {
+    llvm::Value* thread = builder.CreateIntrinsic(thread_id(dimension), {});
+    llvm::Value* block = builder.CreateIntrinsic(block_id(dimension), {});
+    llvm::LoadInst* size = header.u32(offsetof(abi::LaunchHeader, block_size), dimension);
+    size->setMetadata(llvm::LLVMContext::MD_range,
+                      llvm::MDBuilder(kernel.getContext())
+                          .createRange(llvm::APInt(32, 1), llvm::APInt(32, abi::max_block_threads + 1)));
+    const auto widen = [&](llvm::Value* value) { return builder.CreateZExt(value, builder.getInt64Ty()); };
+    llvm::Value* global =
+        builder.CreateNUWAdd(builder.CreateNUWMul(widen(block), widen(size)), widen(thread));
+    if (!unit.info.uses_blocks())
+      global = builder.CreateAdd(global, header.u64(offsetof(abi::LaunchHeader, origin), dimension), "", true,
+                                 true);
+    if (unit.info.guarded_dimensions[dimension])
+      runs = builder.CreateAnd(
+          runs, builder.CreateICmpULT(global, header.u64(offsetof(abi::LaunchHeader, end), dimension)));
+    context.store(thread, offsetof(ThreadContext, thread_id), dimension);
+    context.store(block, offsetof(ThreadContext, block_id), dimension);
+    context.store(global, offsetof(ThreadContext, global_id), dimension);
+  }
+  builder.return_unless(runs);
+  builder.call_thread();
+  builder.finish();
+  return kernel;
+}
+
+} // namespace kiln::compiler

@@ -1,0 +1,83 @@
+// The CPU that the compiler runs on. The image is a shared object.
+#include "passes/run_passes.hpp"
+#include "targets/code_target.hpp"
+#include "targets/external_tools.hpp"
+#include "targets/host_kernel.hpp"
+#include "targets/machine.hpp"
+
+#include <kiln/error.hpp>
+
+#include <fmt/core.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/TargetParser/SubtargetFeature.h>
+
+#include <dlfcn.h>
+#include <link.h>
+
+namespace kiln::compiler {
+namespace {
+
+llvm::TargetMachine& host_machine() {
+  static llvm::TargetMachine& machine = []() -> llvm::TargetMachine& {
+    llvm::SubtargetFeatures features;
+    for (const auto& [name, is_present] : llvm::sys::getHostCPUFeatures())
+      features.AddFeature(name, is_present);
+    return target_machine(llvm::sys::getProcessTriple(), llvm::sys::getHostCPUName().str(),
+                          features.getString());
+  }();
+  return machine;
+}
+
+/// Asks the dynamic loader, so that no development package is needed.
+std::string system_library(const char* name) {
+  void* library = dlopen(name, RTLD_LAZY);
+  const link_map* description = nullptr;
+  if (!library || dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&description)) != 0)
+    throw CompileError(fmt::format("cannot find {}: {}", name, dlerror()));
+  return description->l_name;
+}
+
+class HostTarget final : public CodeTarget {
+public:
+  [[nodiscard]] llvm::TargetMachine& machine() const override { return host_machine(); }
+  [[nodiscard]] ScopeNames scope_names() const override { return {"", "", ""}; }
+  /// The smallest that a GPU has.
+  [[nodiscard]] std::uint32_t max_static_shared_bytes() const override { return 48 << 10; }
+
+  llvm::Function& add_kernel(Unit& unit) const override {
+    // Unrolling first dissolves small arrays, and leaves the loop over threads innermost.
+    run_passes(unit.module,
+               "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),loop("
+               "indvars,loop-unroll-full),"
+               "sroa,instcombine<no-verify-fixpoint>,simplifycfg)",
+               &machine());
+    return add_host_kernel(unit);
+  }
+
+  void legalize(Unit& unit) const override {
+    // A frame that is too large then faults at the stack's guard page, and not in a neighbour's memory.
+    for (llvm::Function& function : unit.module)
+      if (!function.isDeclaration())
+        function.addFnAttr("probe-stack", "inline-asm");
+  }
+
+  [[nodiscard]] std::string optimization_pipeline() const override {
+    return "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-"
+           "rotate,licm),"
+           "loop-simplify,lcssa,version-checked-loops),default<O3>";
+  }
+
+  std::string emit(llvm::Module& module, Output output) const override {
+    if (output == Output::assembly)
+      return generate_code(module, machine(), llvm::CodeGenFileType::AssemblyFile);
+    return link_shared_object(
+        generate_code(module, machine(), llvm::CodeGenFileType::ObjectFile),
+        {system_library("libm.so.6"), system_library("libgcc_s.so.1"), system_library("libc.so.6")});
+  }
+};
+
+} // namespace
+
+std::unique_ptr<CodeTarget> make_host_target() { return std::make_unique<HostTarget>(); }
+
+} // namespace kiln::compiler

@@ -1,0 +1,39 @@
+// The parts of a kernel function that are the same on every target.
+#pragma once
+
+#include "passes/ir_utilities.hpp"
+#include "passes/unit.hpp"
+
+namespace kiln::compiler {
+
+class KernelBuilder : public llvm::IRBuilder<> {
+public:
+  /// Starts the body of `kernel`, whose first parameter points to the `abi::LaunchHeader`.
+  KernelBuilder(Unit& unit, llvm::Function& kernel);
+
+  [[nodiscard]] StructAccess header() { return {*this, header_}; }
+  /// The `ThreadContext`, in which the target stores the ids and the shared memory.
+  [[nodiscard]] StructAccess context() { return {*this, context_}; }
+
+  /// Whether no earlier launch on the stream has failed. All threads of a launch get the same answer.
+  llvm::Value* stream_is_healthy();
+  void return_unless(llvm::Value* condition);
+  /// Calls the thread, with `extra` after its arguments and context. `finish` inlines the call.
+  llvm::CallInst* call_thread(llvm::ArrayRef<llvm::Value*> extra = {});
+  void finish();
+
+  llvm::BasicBlock* create_block() { return llvm::BasicBlock::Create(getContext(), "", &kernel_); }
+
+private:
+  Unit& unit_;
+  llvm::Function& kernel_;
+  llvm::Value* header_ = nullptr;
+  llvm::Value* arguments_ = nullptr;
+  llvm::Value* context_ = nullptr;
+  llvm::BasicBlock* exit_ = nullptr;
+};
+
+/// Declares a kernel that takes one pointer in each of `address_spaces`.
+llvm::Function& declare_kernel(llvm::Module& module, llvm::ArrayRef<unsigned> address_spaces);
+
+} // namespace kiln::compiler

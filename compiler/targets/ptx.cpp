@@ -1,0 +1,159 @@
+// NVIDIA. The image is PTX of the oldest version that has the chip, so that any driver for the chip takes it.
+#include "passes/library.hpp"
+#include "passes/math.hpp"
+#include "targets/external_tools.hpp"
+#include "targets/gpu.hpp"
+#include "targets/kernel_builder.hpp"
+#include "targets/machine.hpp"
+#include "targets/toolkits.hpp"
+
+#include <kiln/error.hpp>
+
+#include <fmt/core.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
+
+namespace kiln::compiler {
+namespace {
+
+/// The first with PTX's memory model, and with barriers that count a thread that has exited.
+constexpr unsigned oldest_architecture = 70;
+
+/// The operation and type of the `atom` instruction for `atomic`, or empty where LLVM uses a loop.
+std::string atom_suffix(const llvm::AtomicRMWInst& atomic) {
+  using Atomic = llvm::AtomicRMWInst;
+  const unsigned bits = atomic.getDataLayout().getTypeSizeInBits(atomic.getType());
+  if ((bits != 32 && bits != 64) || atomic.getType()->isVectorTy())
+    return {};
+  static const llvm::SmallDenseMap<unsigned, const char*> names{
+      {Atomic::Xchg, "exch.b"}, {Atomic::Add, "add.u"},  {Atomic::Sub, "add.u"}, {Atomic::And, "and.b"},
+      {Atomic::Or, "or.b"},     {Atomic::Xor, "xor.b"},  {Atomic::Max, "max.s"}, {Atomic::Min, "min.s"},
+      {Atomic::UMax, "max.u"},  {Atomic::UMin, "min.u"}, {Atomic::FAdd, "add.f"}};
+  const char* name = names.lookup(atomic.getOperation());
+  return name ? fmt::format("{}{}", name, bits) : "";
+}
+
+/// LLVM emits every `atom` as relaxed and for the device alone, whatever order and scope were asked for.
+void keep_order_and_scope(llvm::AtomicRMWInst& atomic) {
+  llvm::IRBuilder<> builder(&atomic);
+  if (atomic.getOperation() == llvm::AtomicRMWInst::FSub) {
+    atomic.setOperation(llvm::AtomicRMWInst::FAdd);
+    atomic.setOperand(1, builder.CreateFNeg(atomic.getValOperand()));
+  }
+  const llvm::AtomicOrdering order = atomic.getOrdering();
+  const llvm::SyncScope::ID scope = atomic.getSyncScopeID();
+  const bool is_sequential = order == llvm::AtomicOrdering::SequentiallyConsistent;
+  atomic.setOrdering(llvm::AtomicOrdering::Monotonic);
+  if (llvm::isReleaseOrStronger(order))
+    builder.CreateFence(is_sequential ? order : llvm::AtomicOrdering::Release, scope);
+  if (llvm::isAcquireOrStronger(order))
+    llvm::IRBuilder<>(atomic.getNextNode()).CreateFence(llvm::AtomicOrdering::Acquire, scope);
+
+  const std::string suffix = atom_suffix(atomic);
+  if (scope != llvm::SyncScope::System || suffix.empty())
+    return;
+  llvm::Value* operand = atomic.getValOperand();
+  if (atomic.getOperation() == llvm::AtomicRMWInst::Sub)
+    operand = builder.CreateNeg(operand);
+  llvm::InlineAsm* instruction = llvm::InlineAsm::get(
+      llvm::FunctionType::get(atomic.getType(), {builder.getPtrTy(), atomic.getType()}, false),
+      fmt::format("atom.relaxed.sys.{} $0, [$1], $2;", suffix),
+      suffix.ends_with("32") ? "=r,l,r,~{memory}" : "=l,l,l,~{memory}", true);
+  replace_and_erase(atomic, builder.CreateCall(instruction, {atomic.getPointerOperand(), operand}));
+}
+
+class PtxTarget final : public GpuTarget {
+public:
+  explicit PtxTarget(const Target& target)
+      : processor_(target.processor), machine_(target_machine("nvptx64-nvidia-cuda", processor_, "")) {
+    llvm::StringRef digits = llvm::StringRef(processor_).split('_').second;
+    if (digits.consumeInteger(10, architecture_) || architecture_ < oldest_architecture)
+      throw CompileError(
+          fmt::format("target '{}' is too old: Kiln needs sm_{} or later", processor_, oldest_architecture));
+  }
+
+  [[nodiscard]] llvm::TargetMachine& machine() const override { return machine_; }
+  [[nodiscard]] ScopeNames scope_names() const override { return {"block", "device", ""}; }
+  [[nodiscard]] std::uint32_t max_static_shared_bytes() const override { return 48 << 10; }
+
+  void legalize(Unit& unit) const override {
+    for (llvm::AtomicRMWInst* atomic : instructions_of<llvm::AtomicRMWInst>(unit.module))
+      keep_order_and_scope(*atomic);
+    link_math(unit, {.symbol = [](llvm::StringRef name,
+                                  bool is_float) { return ("__nv_" + name + (is_float ? "f" : "")).str(); },
+                     .open =
+                         [&](llvm::StringRef needed) {
+                           static const auto bitcode = read_whole_file(libdevice_file().find(needed));
+                           return open_library(*bitcode, unit.module.getContext());
+                         }});
+    answer_libdevice_queries(unit.module);
+  }
+
+  [[nodiscard]] std::string optimization_pipeline() const override {
+    if (const char* p = std::getenv("KILN_PIPE"))
+      return p;
+    return "default<O3>";
+  }
+
+  std::string emit(llvm::Module& module, Output output) const override {
+    const std::string ptx = generate_code(module, machine_, llvm::CodeGenFileType::AssemblyFile);
+    return output == Output::object ? assemble_ptx(ptx, processor_) : ptx;
+  }
+
+protected:
+  llvm::Function& declare(Unit& unit, llvm::Type* parameters) const override {
+    llvm::Function& kernel = declare_kernel(unit.module, 0);
+    kernel.setCallingConv(llvm::CallingConv::PTX_Kernel);
+    kernel.addParamAttr(0, llvm::Attribute::getWithByValType(kernel.getContext(), parameters));
+    if (unit.options.max_threads != 0)
+      kernel.addFnAttr("nvvm.maxntid", std::to_string(unit.options.max_threads));
+    if (unit.options.max_registers != 0)
+      kernel.addFnAttr("nvvm.maxnreg", std::to_string(unit.options.max_registers));
+    return kernel;
+  }
+
+  [[nodiscard]] llvm::Intrinsic::ID thread_id(unsigned dimension) const override {
+    using namespace llvm::Intrinsic;
+    return std::array{nvvm_read_ptx_sreg_tid_x, nvvm_read_ptx_sreg_tid_y,
+                      nvvm_read_ptx_sreg_tid_z}[dimension];
+  }
+
+  [[nodiscard]] llvm::Intrinsic::ID block_id(unsigned dimension) const override {
+    using namespace llvm::Intrinsic;
+    return std::array{nvvm_read_ptx_sreg_ctaid_x, nvvm_read_ptx_sreg_ctaid_y,
+                      nvvm_read_ptx_sreg_ctaid_z}[dimension];
+  }
+
+  /// Not the `aligned` form, which requires that no thread of a warp has returned.
+  void create_barrier(llvm::IRBuilder<>& builder) const override {
+    builder.CreateIntrinsic(llvm::Intrinsic::nvvm_barrier_cta_sync_all, builder.getInt32(0));
+  }
+
+private:
+  /// Left to LLVM, libdevice's square roots would be approximate.
+  void answer_libdevice_queries(llvm::Module& module) const {
+    for (llvm::CallInst* call : calls_to(module, "__nvvm_reflect")) {
+      llvm::StringRef query;
+      llvm::getConstantStringInfo(call->getArgOperand(0), query);
+      const unsigned answer = query == "__CUDA_ARCH"
+                                  ? architecture_ * 10
+                                  : static_cast<unsigned>(query.starts_with("__CUDA_PREC_"));
+      replace_and_erase(*call, llvm::ConstantInt::get(call->getType(), answer));
+    }
+  }
+
+  std::string processor_;
+  llvm::TargetMachine& machine_;
+  unsigned architecture_ = 0;
+};
+
+} // namespace
+
+std::unique_ptr<CodeTarget> make_ptx_target(const Target& target, const Options& options) {
+  if (options.wavefront_size == 64)
+    throw CompileError(fmt::format("{} has no wavefront size of 64", target.processor));
+  return std::make_unique<PtxTarget>(target);
+}
+
+} // namespace kiln::compiler

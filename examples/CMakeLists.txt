@@ -1,0 +1,12 @@
+foreach(example axpy mandelbrot)
+  add_executable(${example})
+  kiln_add_kernels(${example} SOURCES ${example}.cpp)
+  target_link_libraries(${example} PRIVATE kiln::kiln)
+endforeach()
+
+find_path(STB_INCLUDE_DIR stb_image_write.h PATH_SUFFIXES stb REQUIRED)
+target_include_directories(mandelbrot SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+target_link_libraries(mandelbrot PRIVATE stb)
+
+add_test(NAME example.axpy COMMAND axpy ${CMAKE_CURRENT_SOURCE_DIR}/axpy.hpp)
+add_test(NAME example.mandelbrot COMMAND mandelbrot)

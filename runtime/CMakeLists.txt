@@ -1,0 +1,19 @@
+add_library(kiln_backend INTERFACE)
+target_include_directories(kiln_backend INTERFACE backends/include)
+target_link_libraries(kiln_backend INTERFACE kiln_job ${CMAKE_DL_LIBS})
+
+add_library(kiln_cpu STATIC backends/cpu/cpu.cpp backends/cpu/shared_object.cpp)
+target_link_libraries(kiln_cpu PRIVATE kiln_backend TBB::tbb)
+
+add_library(kiln_cuda STATIC backends/cuda/cuda.cpp backends/cuda/driver.cpp)
+target_link_libraries(kiln_cuda PRIVATE kiln_backend)
+
+file(GLOB runtime_sources CONFIGURE_DEPENDS core/*.cpp jit/*.cpp)
+add_library(kiln SHARED ${runtime_sources})
+add_library(kiln::kiln ALIAS kiln)
+target_compile_features(kiln PUBLIC cxx_std_20)
+target_include_directories(kiln PUBLIC include ../compiler/job/include PRIVATE .)
+target_link_libraries(kiln PUBLIC kiln_device_headers PRIVATE kiln_backend kiln_cpu kiln_cuda TBB::tbb Threads::Threads)
+# Never unloaded, since threads run its code as they exit.
+target_link_options(kiln PRIVATE
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-Bsymbolic-functions,-z,nodelete,-z,defs)

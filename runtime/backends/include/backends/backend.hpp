@@ -1,0 +1,84 @@
+// What a back end supplies. It only talks to its driver: caches, checks and error reporting stand above it.
+#pragma once
+
+#include <job/abi.hpp>
+#include <job/image.hpp>
+#include <job/target.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace kiln::backend {
+
+struct Limits {
+  std::array<std::uint32_t, 3> block;
+  std::array<std::uint32_t, 3> grid;
+  /// Static and dynamic together.
+  std::size_t shared_bytes;
+};
+
+struct Description {
+  std::string id;
+  std::string name;
+  Target target;
+  std::size_t memory_bytes = 0;
+  /// For ranking GPUs.
+  unsigned multiprocessors = 0;
+  Limits limits;
+};
+
+/// Every allocation has at least this alignment.
+inline constexpr std::size_t memory_alignment = 256;
+
+enum class Memory : std::uint8_t {
+  device,
+  /// On the host, and at the same address for kernels.
+  mapped
+};
+
+class Resource {
+public:
+  Resource() = default;
+  Resource(const Resource&) = delete;
+  Resource& operator=(const Resource&) = delete;
+  virtual ~Resource() = default;
+};
+
+/// An image that is ready to launch.
+class Program : public Resource {
+public:
+  /// Lower than the device's where a thread needs many registers.
+  [[nodiscard]] virtual std::uint32_t max_block_threads() const = 0;
+};
+
+class Queue : public Resource {
+public:
+  /// The argument block follows `header`, and both may be reused once this returns.
+  virtual void launch(const Program& program, const abi::LaunchHeader& header) = 0;
+  /// Either side may be on the host. A source there may be reused once this returns.
+  virtual void copy(void* destination, const void* source, std::size_t bytes) = 0;
+  virtual void fill_with_zeros(void* destination, std::size_t bytes) = 0;
+  virtual void wait() = 0;
+  [[nodiscard]] virtual void* native_handle() const = 0;
+};
+
+/// Costs nothing until it is used. Any thread may call it.
+class Device : public Resource {
+public:
+  [[nodiscard]] virtual const Description& description() const = 0;
+  /// Null when there is too little memory.
+  virtual void* allocate(std::size_t bytes, Memory kind) = 0;
+  virtual void release(void* address, Memory kind) noexcept = 0;
+  virtual std::unique_ptr<Queue> create_queue() = 0;
+  virtual std::unique_ptr<Program> load(const Image& image) = 0;
+};
+
+std::unique_ptr<Device> cpu_device();
+/// None without a driver. Throws `DeviceError` for a driver that is present and fails.
+std::vector<std::unique_ptr<Device>> cuda_devices();
+
+} // namespace kiln::backend

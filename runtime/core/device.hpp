@@ -1,0 +1,47 @@
+#pragma once
+
+#include "jit/kernel_cache.hpp"
+
+#include <backends/backend.hpp>
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace kiln::detail {
+
+class StreamState;
+
+/// Never destroyed, so that a global Array can outlive `main`.
+class DeviceState {
+public:
+  explicit DeviceState(std::unique_ptr<backend::Device> backend);
+
+  [[nodiscard]] backend::Device& backend() const { return *backend_; }
+  [[nodiscard]] const backend::Description& description() const { return description_; }
+  KernelCache& cache() { return cache_; }
+
+  /// Dropping the last copy of the result waits for the stream.
+  std::shared_ptr<StreamState> create_stream();
+  /// The calling thread's.
+  StreamState& default_stream();
+
+  /// Waits for every stream, and throws the failure of one that this thread used last, that nobody holds
+  /// any more, or that is `also`.
+  void synchronize(const StreamState* also = nullptr);
+  /// For destructors. A failure stays on its stream, and a driver's error comes again at the next call.
+  void wait_quietly() noexcept;
+
+private:
+  std::vector<std::shared_ptr<StreamState>> streams();
+  void retire(StreamState& stream) noexcept;
+  void forget(const StreamState& stream);
+
+  std::unique_ptr<backend::Device> backend_;
+  const backend::Description& description_;
+  KernelCache cache_;
+  std::mutex streams_mutex_;
+  std::vector<std::shared_ptr<StreamState>> streams_;
+};
+
+} // namespace kiln::detail

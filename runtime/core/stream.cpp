@@ -1,0 +1,117 @@
+#include "core/stream.hpp"
+
+#include "core/access.hpp"
+#include "core/device.hpp"
+
+#include <kiln/error.hpp>
+
+#include <fmt/format.h>
+
+namespace kiln {
+namespace detail {
+namespace {
+
+/// Unlike `std::thread::id`, never given to a later thread.
+std::uint64_t this_thread() {
+  static std::atomic<std::uint64_t> threads = 0;
+  thread_local const std::uint64_t number = ++threads;
+  return number;
+}
+
+[[noreturn]] void throw_kernel_error(const CompiledKernel* kernel, const abi::FailureRecord& record) {
+  if (!kernel || record.site >= kernel->image.info.failure_sites.size())
+    throw KernelError("a kernel wrote outside its memory, over Kiln's own", {});
+  const FailureSite& site = kernel->image.info.failure_sites[record.site];
+  const std::string cause =
+      site.cause == FailureSite::Cause::index_out_of_range
+          ? fmt::format("index {} is out of range for size {}", record.values[0], record.values[1])
+          : site.message;
+  throw KernelError(fmt::format("{} failed at {}:{} in thread ({}): {}", kernel->image.info.name, site.file,
+                                site.line, fmt::join(record.thread, ", "), cause),
+                    {.kernel = kernel->image.info.name,
+                     .file = site.file,
+                     .line = site.line,
+                     .thread = record.thread,
+                     .values = record.values});
+}
+
+} // namespace
+
+StreamState::StreamState(DeviceState& device)
+    : device_(device), queue_(device.backend().create_queue()),
+      record_(allocate_memory(device.backend(), sizeof(abi::FailureRecord), backend::Memory::mapped)),
+      kernel_state_(allocate_memory(device.backend(), sizeof(abi::KernelState))) {
+  clear_failure();
+}
+
+void StreamState::clear_failure() {
+  std::atomic_ref(record().tag).store(0);
+  const abi::KernelState healthy{.failed_tag = 0, .record = &record()};
+  queue_->copy(kernel_state_.get(), &healthy, sizeof healthy);
+}
+
+std::unique_lock<std::mutex> StreamState::begin_launch(const CompiledKernel& kernel,
+                                                       abi::LaunchHeader& header) {
+  std::unique_lock lock(mutex_);
+  last_thread_.store(this_thread(), std::memory_order_relaxed);
+  header.state = static_cast<abi::KernelState*>(kernel_state_.get());
+  header.tag = std::uint64_t{++launches_} << 32U | kernel.number;
+  return lock;
+}
+
+void* StreamState::spill(std::span<const std::byte> arguments) {
+  // One buffer serves every launch, since each copy runs after the kernel before it.
+  if (!spilled_)
+    spilled_ = allocate_memory(device_.backend(), abi::max_argument_bytes);
+  queue_->copy(spilled_.get(), arguments.data(), arguments.size());
+  return spilled_.get();
+}
+
+void StreamState::wait() {
+  // On the CPU a kernel runs while its launch holds the stream.
+  {
+    const std::scoped_lock launch_in_progress(mutex_);
+  }
+  queue_->wait();
+}
+
+bool StreamState::wait_quietly() noexcept {
+  try {
+    wait();
+    return has_failed();
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+void StreamState::throw_failure() {
+  if (!has_failed())
+    return;
+  const std::scoped_lock lock(mutex_);
+  // Another thread may have launched since the wait, or have taken the failure.
+  queue_->wait();
+  if (!has_failed())
+    return;
+  const abi::FailureRecord failure = record();
+  clear_failure();
+  throw_kernel_error(device_.cache().kernel_numbered(static_cast<std::uint32_t>(failure.tag)), failure);
+}
+
+bool StreamState::was_last_used_by_this_thread() const {
+  return last_thread_.load(std::memory_order_relaxed) == this_thread();
+}
+
+} // namespace detail
+
+Stream::Stream(Device device) : state_(detail::Access::state(device).create_stream()) {}
+
+void Stream::synchronize() const {
+  state_->wait();
+  state_->throw_failure();
+}
+
+Device Stream::device() const { return detail::Access::handle(state_->device()); }
+
+void* Stream::native_handle() const { return state_->queue().native_handle(); }
+
+} // namespace kiln

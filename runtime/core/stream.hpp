@@ -1,0 +1,59 @@
+#pragma once
+
+#include "core/device_memory.hpp"
+
+#include <job/abi.hpp>
+
+#include <atomic>
+#include <mutex>
+#include <span>
+
+namespace kiln::detail {
+
+class DeviceState;
+struct CompiledKernel;
+
+/// A back end's queue, with the state through which its kernels report failure.
+class StreamState {
+public:
+  explicit StreamState(DeviceState& device);
+
+  [[nodiscard]] DeviceState& device() const { return device_; }
+  [[nodiscard]] backend::Queue& queue() const { return *queue_; }
+
+  /// Holds the stream for one launch, and sets the header's state and tag.
+  [[nodiscard]] std::unique_lock<std::mutex> begin_launch(const CompiledKernel& kernel,
+                                                          abi::LaunchHeader& header);
+  /// During a launch: queues a copy of an argument block to the device, and returns where.
+  void* spill(std::span<const std::byte> arguments);
+
+  void wait();
+  /// Returns whether a kernel has failed.
+  bool wait_quietly() noexcept;
+  /// After `wait`: throws `KernelError` if a kernel has failed, and lets later ones run again.
+  void throw_failure();
+
+  [[nodiscard]] bool was_last_used_by_this_thread() const;
+  void abandon() { is_abandoned_ = true; }
+  [[nodiscard]] bool is_abandoned() const { return is_abandoned_; }
+
+private:
+  [[nodiscard]] abi::FailureRecord& record() const {
+    return *static_cast<abi::FailureRecord*>(record_.get());
+  }
+  [[nodiscard]] bool has_failed() const { return std::atomic_ref(record().tag).load() != 0; }
+  void clear_failure();
+
+  DeviceState& device_;
+  std::unique_ptr<backend::Queue> queue_;
+  DeviceMemory record_;
+  DeviceMemory kernel_state_;
+  DeviceMemory spilled_;
+
+  std::mutex mutex_;
+  std::uint32_t launches_ = 0;
+  std::atomic<std::uint64_t> last_thread_ = 0;
+  std::atomic<bool> is_abandoned_ = false;
+};
+
+} // namespace kiln::detail

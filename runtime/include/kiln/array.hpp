@@ -1,0 +1,143 @@
+#pragma once
+
+#include <kiln/span.hpp>
+#include <kiln/stream.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <initializer_list>
+#include <iterator>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+// Kernels can copy an Array too. There these three do nothing.
+extern "C" {
+void kiln_retain(void* allocation);
+void kiln_release(void* allocation);
+/// Throws on the host, which cannot read a GPU's memory.
+void kiln_element_access();
+}
+
+namespace kiln {
+namespace detail {
+
+class Allocation;
+
+/// Null for no elements. Otherwise the caller holds the one reference.
+Allocation* allocate(Device device, std::size_t count, std::size_t element_size, std::size_t alignment);
+void* address_of(const Allocation* allocation);
+Device device_of(const Allocation* allocation);
+void fill_with_zeros(const Allocation* allocation);
+void copy_into(const Allocation* allocation, const void* source);
+/// Waits for the kernels that may write to `allocation`, and throws if one has failed.
+void copy_out_of(const Allocation* allocation, void* destination);
+
+template <class Range> using ElementOf =
+    std::remove_cvref_t<decltype(*std::data(std::declval<const Range&>()))>;
+
+template <class Range, class T>
+concept ContiguousRangeOf =
+    std::same_as<ElementOf<Range>, T> && requires(const Range& range) { std::size(range); };
+
+} // namespace detail
+
+/// A shared handle to a device's memory. Copies refer to the same elements, and `const` does not protect
+/// them.
+template <class T> class Array : public Span<T> {
+  static_assert(!std::is_const_v<T> && std::is_trivially_destructible_v<T> && !std::is_polymorphic_v<T>,
+                "the elements of a kiln::Array must be copyable as bytes, and not const");
+
+public:
+  Array() = default;
+
+  /// `count` elements whose bytes are zero.
+  explicit Array(std::size_t count) : Array(uninitialized(count)) { detail::fill_with_zeros(allocation_); }
+
+  template <detail::ContiguousRangeOf<T> Range>
+    requires(!std::derived_from<Range, Span<const T>>)
+  explicit Array(const Range& elements) : Array(uninitialized(std::size(elements))) {
+    detail::copy_into(allocation_, std::data(elements));
+  }
+
+  Array(std::initializer_list<T> elements) : Array(uninitialized(elements.size())) {
+    detail::copy_into(allocation_, elements.begin());
+  }
+
+  static Array uninitialized(std::size_t count, Device device = Device::current()) {
+    return Array(Adopted{detail::allocate(device, count, sizeof(T), alignof(T)), count});
+  }
+
+  Array(const Array& other) noexcept : Span<T>(other), allocation_(other.allocation_) {
+    kiln_retain(allocation_);
+  }
+  Array(Array&& other) noexcept { swap(other); }
+  Array& operator=(Array other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~Array() { kiln_release(allocation_); }
+
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): only kernels may touch the elements
+  KILN_INLINE T& operator[](std::size_t index) const { return in_kernel()[index]; }
+  [[nodiscard]] KILN_INLINE T* begin() const { return in_kernel().begin(); }
+  [[nodiscard]] KILN_INLINE T* end() const { return in_kernel().end(); }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
+
+  [[nodiscard]] KILN_INLINE Span<T> span() const { return {this->data(), this->size()}; }
+
+  /// The current device for an empty Array, which belongs to none.
+  [[nodiscard]] Device device() const { return detail::device_of(allocation_); }
+
+  /// A copy on the same device. Waits and throws as `to_vector` does.
+  [[nodiscard]] Array clone() const {
+    Array copy = uninitialized(this->size(), device());
+    detail::copy_out_of(allocation_, copy.data());
+    return copy;
+  }
+
+  /// Waits for the device, and throws `KernelError` if a kernel failed.
+  [[nodiscard]] std::vector<T> to_vector() const {
+    // A vector of bool packs its bits.
+    std::vector<std::conditional_t<std::is_same_v<T, bool>, char, T>> elements(this->size());
+    detail::copy_out_of(allocation_, elements.data());
+    if constexpr (std::is_same_v<T, bool>)
+      return {elements.begin(), elements.end()};
+    else
+      return elements;
+  }
+
+private:
+  struct Adopted {
+    detail::Allocation* allocation;
+    std::size_t count;
+  };
+
+  explicit Array(Adopted memory)
+      : Span<T>(static_cast<T*>(detail::address_of(memory.allocation)), memory.count),
+        allocation_(memory.allocation) {}
+
+  void swap(Array& other) noexcept {
+    std::swap<Span<T>>(*this, other);
+    std::swap(allocation_, other.allocation_);
+  }
+
+  [[nodiscard]] KILN_INLINE Span<T> in_kernel() const {
+    kiln_element_access();
+    return span();
+  }
+
+  /// A launch finds this right after the Span.
+  detail::Allocation* allocation_ = nullptr;
+};
+
+template <class Range> Array(const Range&) -> Array<detail::ElementOf<Range>>;
+
+/// Untyped memory. A `Kernel` takes one for a Span of any type whose size divides its own.
+class Buffer : public Array<std::byte> {
+public:
+  using Array::Array;
+  Buffer(Array bytes) : Array(std::move(bytes)) {}
+};
+
+} // namespace kiln

@@ -1,0 +1,12 @@
+// All of Kiln, for the host and for kernels. <kiln/device.hpp> is the kernel side alone.
+#pragma once
+
+#include <kiln/array.hpp>
+#include <kiln/device.hpp>
+#include <kiln/error.hpp>
+#include <kiln/function.hpp>
+#include <kiln/kernel.hpp>
+#include <kiln/shape.hpp>
+#include <kiln/source.hpp>
+#include <kiln/stream.hpp>
+#include <kiln/type_name.hpp>

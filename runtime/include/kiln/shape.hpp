@@ -1,0 +1,72 @@
+#pragma once
+
+#include <kiln/error.hpp>
+#include <kiln/stream.hpp>
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+namespace kiln {
+
+/// A count in one to three dimensions, from any integer types.
+struct Extent {
+  template <std::integral X, std::integral Y = int, std::integral Z = int>
+  Extent(X x, Y y = 1, Z z = 1) : counts{checked(x), checked(y), checked(z)} {}
+
+  std::array<std::size_t, 3> counts;
+
+private:
+  template <class Integer> static std::size_t checked(Integer count) {
+    if constexpr (std::is_signed_v<Integer>)
+      if (count < 0)
+        throw Error("a launch shape cannot have the negative size " + std::to_string(count));
+    return static_cast<std::size_t>(count);
+  }
+};
+
+/// How many threads to launch, and where. `kiln::threads` and `kiln::grid` make one.
+struct Shape {
+  /// Threads, or blocks if there is a `block`.
+  Extent extent;
+  std::optional<Extent> block = {};
+  std::size_t shared_bytes = 0;
+  std::optional<Stream> stream = {};
+  std::string name = {};
+
+  /// Without this, the launch goes to the thread's default stream.
+  [[nodiscard]] Shape on(const Stream& queue) const {
+    Shape shape = *this;
+    shape.stream = queue;
+    return shape;
+  }
+
+  /// Names the launch in the errors that it throws.
+  [[nodiscard]] Shape label(std::string text) const {
+    Shape shape = *this;
+    shape.name = std::move(text);
+    return shape;
+  }
+
+  /// The size of `kiln::dynamic_shared`. Only a grid has blocks to share it.
+  [[nodiscard]] Shape shared(std::size_t bytes) const {
+    Shape shape = *this;
+    shape.shared_bytes = bytes;
+    return shape;
+  }
+};
+
+/// Exactly this many independent threads. Kiln picks the blocks, so the kernel may not use them.
+template <std::integral X, std::integral Y = int, std::integral Z = int> Shape threads(X nx, Y ny = 1,
+                                                                                       Z nz = 1) {
+  return {.extent = {nx, ny, nz}};
+}
+
+/// `grid(100, 256)` or `grid({8, 8}, {16, 16})`, as CUDA's `<<<blocks, block>>>`.
+inline Shape grid(Extent blocks, Extent block) { return {.extent = blocks, .block = block}; }
+
+} // namespace kiln

@@ -1,0 +1,75 @@
+// Where kernels run: devices and their streams.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kiln {
+namespace detail {
+class DeviceState;
+class StreamState;
+struct Access;
+} // namespace detail
+
+/// A handle to a GPU or to the CPU. Copies refer to the same device.
+class Device {
+public:
+  /// GPUs first, the best at the front, and the CPU last.
+  static std::vector<Device> all();
+  /// Takes a back end (`cuda`), an id (`cuda:1`) or part of a name. Throws `DeviceError` if none matches.
+  static Device find(std::string_view description);
+  /// Finds a device and makes it this thread's current one.
+  static Device select(std::string_view description);
+  /// Until this thread selects one: the device that `KILN_DEVICE` names, or else the first of `all()`.
+  static Device current();
+
+  /// Such as `cuda:0` or `cpu:0`.
+  [[nodiscard]] const std::string& id() const;
+  [[nodiscard]] const std::string& name() const;
+  /// What its kernels are compiled for, such as `sm_90`.
+  [[nodiscard]] std::string target() const;
+  [[nodiscard]] std::size_t memory_bytes() const;
+  /// How many kernels this process has compiled for it.
+  [[nodiscard]] std::size_t compile_count() const;
+
+  /// Waits for all of Kiln's streams on the device. Throws `KernelError` if a kernel that this thread
+  /// launched has failed.
+  void synchronize() const;
+
+  bool operator==(const Device&) const = default;
+
+private:
+  friend detail::Access;
+  explicit Device(detail::DeviceState& state) : state_(&state) {}
+
+  detail::DeviceState* state_;
+};
+
+/// A queue whose kernels run in order. Each thread also has a default one on each device.
+/// Copies refer to the same stream, and the last one waits for it.
+class Stream {
+public:
+  explicit Stream(Device device = Device::current());
+  // Declared so that a move copies, and leaves no empty handle behind.
+  Stream(const Stream&) = default;
+  Stream& operator=(const Stream&) = default;
+  ~Stream() = default;
+
+  /// Waits for the stream. Throws `KernelError` if one of its kernels has failed.
+  void synchronize() const;
+  [[nodiscard]] Device device() const;
+  /// The `CUstream`, or null on the CPU.
+  [[nodiscard]] void* native_handle() const;
+
+private:
+  friend detail::Access;
+  std::shared_ptr<detail::StreamState> state_;
+};
+
+/// `Device::current().synchronize()`
+void synchronize();
+
+} // namespace kiln
