@@ -41,6 +41,7 @@ std::string checked(std::string text, std::string_view role) {
 // The name may be a functor's type, or anything callable. `name()` is the one form that parses as either:
 // it gives an object only if the name is a type. Identifiers are reserved ones, out of reach of macros.
 constexpr std::string_view entry_pattern = R"(#include <kiln/device.hpp>
+#include "{defines}"
 #pragma {pragma}
 {aliases}#line 1 "<kernel>"
 template <class... __kiln_none> struct __kiln_functor {{
@@ -56,6 +57,19 @@ static auto* const __kiln_entry = &::kiln::detail::kernel_entry<__kiln_functor<>
 
 } // namespace
 
+std::string defines_source(const std::vector<std::string>& defines) {
+  std::string text;
+  for (const std::string& define : defines) {
+    if (define.find_first_of("\r\n") != std::string::npos)
+      throw CompileError(fmt::format("the define '{}' has more than one line", define));
+    const std::size_t equals = define.find('=');
+    // The empty line ends a value whose last character is a backslash.
+    text += fmt::format("#define {} {}\n\n", define.substr(0, equals),
+                        equals == std::string::npos ? "1" : define.substr(equals + 1));
+  }
+  return text;
+}
+
 std::string entry_source(const SourceKernel& kernel) {
   std::string aliases;
   std::string arguments;
@@ -64,8 +78,9 @@ std::string entry_source(const SourceKernel& kernel) {
         fmt::format("#line 1 \"<type {0}>\"\nusing __kiln_type{0} = {1};\n", position, checked(type, "type"));
     arguments += fmt::format(", __remove_cvref(__kiln_type{})", position++);
   }
-  return fmt::format(entry_pattern, fmt::arg("pragma", source_pragma), fmt::arg("aliases", aliases),
-                     fmt::arg("name", checked(kernel.name, "kernel name")), fmt::arg("arguments", arguments));
+  return fmt::format(entry_pattern, fmt::arg("defines", defines_header), fmt::arg("pragma", source_pragma),
+                     fmt::arg("aliases", aliases), fmt::arg("name", checked(kernel.name, "kernel name")),
+                     fmt::arg("arguments", arguments));
 }
 
 } // namespace kiln::compiler

@@ -17,7 +17,7 @@
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Pragma.h>
 #include <clang/Lex/Preprocessor.h>
-#include <clang/Lex/PreprocessorOptions.h>
+
 #include <fmt/format.h>
 #include <llvm/IR/Module.h>
 
@@ -129,17 +129,15 @@ std::shared_ptr<clang::CompilerInvocation> invocation_for(const SourceOptions& o
   invocation->getHeaderSearchOpts().AddPath(memory_directory, clang::frontend::Angled, false, true);
   for (const std::string& path : options.include_paths)
     invocation->getHeaderSearchOpts().AddPath(path, clang::frontend::Angled, false, true);
-  for (const std::string& define : options.defines) {
-    if (define.find_first_of("\r\n") != std::string::npos)
-      throw CompileError(fmt::format("the define '{}' has more than one line", define));
-    invocation->getPreprocessorOpts().addMacroDef(define);
-  }
+
   return invocation;
 }
 
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> memory_files(const SourceKernel& kernel) {
   auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   files->addFile(entry_path, 0, llvm::MemoryBuffer::getMemBufferCopy(entry_source(kernel)));
+  files->addFile(fmt::format("{}/{}", memory_directory, defines_header), 0,
+                 llvm::MemoryBuffer::getMemBufferCopy(defines_source(kernel.source.options.defines)));
   for (const auto& [name, text] : kernel.source.options.headers)
     if (!files->addFile(fmt::format("{}/{}", memory_directory, name), 0,
                         llvm::MemoryBuffer::getMemBuffer(text)))
@@ -155,6 +153,19 @@ std::vector<std::string> unchanging_directories(const SourceOptions& options) {
       directories.push_back(entry.Path);
   return directories;
 }
+
+/// Leaves out the notes that trace how the generated code instantiates the kernel.
+class SourceDiagnosticPrinter : public clang::TextDiagnosticPrinter {
+public:
+  using TextDiagnosticPrinter::TextDiagnosticPrinter;
+
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level, const clang::Diagnostic& diagnostic) override {
+    llvm::SmallString<256> message;
+    diagnostic.FormatDiagnostic(message);
+    if (level != clang::DiagnosticsEngine::Note || !message.str().contains("__kiln_functor"))
+      TextDiagnosticPrinter::HandleDiagnostic(level, diagnostic);
+  }
+};
 
 /// Drops the lines that only point into the generated file.
 std::string without_generated_lines(llvm::StringRef diagnostics) {
@@ -176,7 +187,8 @@ ParsedKernel parse_source(const SourceKernel& kernel, llvm::LLVMContext& context
   std::string diagnostics;
   llvm::raw_string_ostream diagnostic_stream(diagnostics);
   clang::DiagnosticOptions printing;
-  clang::TextDiagnosticPrinter printer(diagnostic_stream, printing);
+  printing.ShowPresumedLoc = true;
+  SourceDiagnosticPrinter printer(diagnostic_stream, printing);
 
   clang::CompilerInstance compiler(invocation_for(kernel.source.options));
   compiler.setVirtualFileSystem(files);

@@ -15,3 +15,6 @@ KILN_FAILS(terminated, "_ZSt9terminatev", (), "std::terminate was called")
 KILN_FAILS(pure_virtual, "__cxa_pure_virtual", (), "a pure virtual function was called")
 KILN_FAILS(out_of_range, "_ZSt24__throw_out_of_range_fmtPKcz", (const char*, ...),
            "std::out_of_range was thrown")
+// Every class with a virtual destructor names these, whether or not anything deletes one.
+KILN_FAILS(deleted, "_ZdlPv", (void*), "a kernel cannot delete")
+KILN_FAILS(deleted_with_size, "_ZdlPvm", (void*, kiln::size_t), "a kernel cannot delete")

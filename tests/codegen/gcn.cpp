@@ -1,0 +1,104 @@
+#include "support/images.hpp"
+#include "support/matchers.hpp"
+#include "support/process.hpp"
+
+#include <elf.h>
+
+namespace test {
+namespace {
+
+TEST(Gcn, TheExamplesAreCodeObjectsWithNoUndefinedSymbol) {
+  const std::string spans = "kiln::Span<const float>, kiln::Span<float>";
+  const std::vector<std::array<std::string, 3>> examples{
+      {"axpy.hpp", "Axpy", "float, " + spans},
+      {"matmul.hpp", "TiledProduct<16>",
+       "kiln::Span<const float>, " + spans + ", unsigned long, unsigned long, unsigned long"},
+      {"reduce.hpp", "BlockSum", spans}};
+  for (const auto& [chip, machine_flag] : {std::pair("gfx90a", 0x3F), {"gfx1100", 0x41}})
+    for (const auto& [file, kernel, types] : examples) {
+      const Elf elf = read_elf(output_of({tool("kiln"), "compile", example(file), "--kernel", kernel,
+                                          "--types", types, "--target", chip, "--name", "main_job"}));
+      EXPECT_EQ(elf.type, ET_DYN);
+      EXPECT_EQ(elf.machine, EM_AMDGPU);
+      EXPECT_EQ(elf.flags & 0xFFU, machine_flag);
+      EXPECT_EQ(elf.abi_version, 3) << "code object version 5";
+      EXPECT_THAT(elf.defined, testing::UnorderedElementsAre("main_job", "main_job.kd"));
+      EXPECT_THAT(elf.undefined, testing::IsEmpty());
+    }
+}
+
+TEST(Gcn, TargetFeaturesReachTheElfFlags) {
+  const auto features = [](const char* target) {
+    return read_elf(compile("void k() {}", "", target, {})).flags >> 8U;
+  };
+  EXPECT_EQ(features("gfx90a"), 0b0101);
+  EXPECT_EQ(features("gfx90a:sramecc+:xnack-"), 0b1110);
+  EXPECT_EQ(features("gfx90a:xnack+:sramecc-"), 0b1011);
+}
+
+TEST(Gcn, APlainKernelUsesGlobalAccessesAndNoScratch) {
+  EXPECT_THAT(
+      compile("void k(kiln::Span<float> x) { x[kiln::global_id()] *= 2; }", "kiln::Span<float>", "gfx90a"),
+      AllOf(HasSubstr("global_load_dword"), HasSubstr("global_store_dword"),
+            HasSubstr(".private_segment_fixed_size: 0\n")));
+}
+
+TEST(Gcn, FieldsStayWhereTheHostHasThem) {
+  const std::string wide = "struct W { float a; __int128 b; float c; };";
+  // The host has c at 32 in 48 bytes, and AMD's own layout would have it at 24 in 32.
+  const std::string indexed =
+      compile(wide + "void k(W* w, long i) { w[i].c = 1; }", "W*, long", "gfx90a", {"--emit", "llvm"});
+  EXPECT_THAT(indexed,
+              AllOf(ContainsRegex("mul [a-z ]*i64 %[^,]*, 48"),
+                    ContainsRegex("getelementptr [a-z ]*i8, ptr [^,]*, i64 32"), Not(HasSubstr("i128"))));
+  const std::string table =
+      compile(wide + "constexpr W table[] = {{1, 2, 3}, {4, 5, 6}}; void k(W* w, long i) { *w = table[i]; }",
+              "W*, long", "gfx90a");
+  EXPECT_THAT(table, ContainsRegex("0x3f800000[^\n]*\n\t.zero\t12\n\t.quad\t2"));
+  EXPECT_THAT(table, ContainsRegex("\\.size\t[^\n]*table, 96"));
+}
+
+TEST(Gcn, AStructPassedByValueIsCopiedByTheCallee) {
+  const std::string code =
+      compile("struct Big { int v[20]; };\n"
+              "[[gnu::noinline]] int pick(Big b, int i) { b.v[i / 2] = 0; return b.v[i]; }\n"
+              "void k(Big* p, int i) { p->v[0] = pick(*p, i); }",
+              "Big*, int", "gfx90a", {"--emit", "llvm"});
+  EXPECT_THAT(code, AllOf(Not(HasSubstr("byval")),
+                          ContainsRegex("define internal [^\n]*pick[^}]*alloca \\[80 x i8\\], align [0-9]+, "
+                                        "addrspace\\(5\\)[^}]*llvm.memcpy")));
+}
+
+TEST(Gcn, MathComesFromTheLibraryAndNotFromHardwareApproximations) {
+  for (const char* chip : {"gfx90a", "gfx1100"}) {
+    EXPECT_THAT(compile("void k(float* x) { *x = __builtin_sinf(*x); }", "float*", chip),
+                AllOf(Not(HasSubstr("v_sin_f32")), HasSubstr("v_fma")));
+    EXPECT_THAT(compile("void k(float* x) { *x = __builtin_powf(x[0], x[1]); }", "float*", chip),
+                AllOf(Not(HasSubstr("v_log_f32")), HasSubstr("v_frexp_mant_f32")));
+  }
+}
+
+TEST(Gcn, UnsafeFpAtomicsSelectTheHardwareInstruction) {
+  const std::string add = "void k(float* x) { kiln::atomic_add(x + kiln::global_id(), 1.f); }";
+  for (const char* chip : {"gfx90a", "gfx1100"}) {
+    const auto safe = AllOf(HasSubstr("global_atomic_cmpswap"), Not(HasSubstr("atomic_add_f32")));
+    EXPECT_THAT(compile(add, "float*", chip), safe);
+    EXPECT_THAT(compile(add, "float*", chip, {"--emit", "asm", "--unsafe-fp-atomics", "off"}), safe);
+    EXPECT_THAT(compile(add, "float*", chip, {"--emit", "asm", "--unsafe-fp-atomics", "on"}),
+                AllOf(HasSubstr("global_atomic_add_f32"), Not(HasSubstr("cmpswap"))));
+  }
+}
+
+TEST(Gcn, AWavefrontSizeThatTheChipLacksIsAnError) {
+  const auto with_wave = [](const char* chip, const char* size) {
+    return compile("void k() {}", "", chip, {"--emit", "asm", "--wavefront-size", size});
+  };
+  EXPECT_THAT(MESSAGE_OF(std::runtime_error, with_wave("gfx90a", "32")),
+              HasSubstr("gfx90a has no wavefront size of 32"));
+  EXPECT_THAT(with_wave("gfx90a", "0"), HasSubstr(".wavefront_size: 64"));
+  EXPECT_THAT(with_wave("gfx1100", "0"), HasSubstr(".wavefront_size: 32"));
+  EXPECT_THAT(with_wave("gfx1100", "64"), HasSubstr(".wavefront_size: 64"));
+}
+
+} // namespace
+} // namespace test

@@ -1,0 +1,65 @@
+#include "support/matchers.hpp"
+#include "support/process.hpp"
+
+#include <kiln/kiln.hpp>
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <sstream>
+
+namespace test {
+namespace {
+
+void compile_something_new() {
+  static int serial = 0;
+  EXPECT_FALSE(kiln::function(kiln::Source::text("void k() {} // worker " + std::to_string(++serial)), "k")
+                   .cache_hit());
+}
+
+std::vector<pid_t> workers() {
+  std::vector<pid_t> children;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
+    std::istringstream listing(read_file(thread.path() / "children"));
+    for (pid_t child = 0; listing >> child;)
+      children.push_back(child);
+  }
+  return children;
+}
+
+TEST(Worker, IsKeptBetweenCompiles) {
+  compile_something_new();
+  const std::vector<pid_t> before = workers();
+  compile_something_new();
+  EXPECT_FALSE(before.empty());
+  EXPECT_EQ(workers(), before);
+}
+
+TEST(Worker, IsReplacedIfKilledWhileIdle) {
+  compile_something_new();
+  for (const pid_t worker : workers()) {
+    kill(worker, SIGKILL);
+    waitpid(worker, nullptr, 0);
+  }
+  compile_something_new();
+}
+
+TEST(Worker, ACrashIsACompileErrorAndTheNextCompileWorks) {
+  EXPECT_THAT(MESSAGE_OF(kiln::CompileError,
+                         kiln::function(kiln::Source::text("#pragma clang __debug crash\n"), "k")),
+              HasSubstr("Kiln's compiler died"));
+  compile_something_new();
+  EXPECT_THAT(MESSAGE_OF(kiln::CompileError,
+                         kiln::function(kiln::Source::text("#pragma clang __debug llvm_fatal_error\n"), "k")),
+              HasSubstr("LLVM cannot compile this kernel"));
+  compile_something_new();
+}
+
+TEST(Worker, TheRuntimeHoldsNoLlvm) {
+  compile_something_new();
+  EXPECT_THAT(read_file("/proc/self/maps"), AllOf(HasSubstr("libkiln.so"), Not(HasSubstr("libLLVM"))));
+}
+
+} // namespace
+} // namespace test

@@ -1,0 +1,32 @@
+// Compiling for targets that this machine need not have, and looking at the result.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace test {
+
+bool has_cuda_toolkit();
+
+#define SKIP_WITHOUT_CUDA_TOOLKIT()                                                                          \
+  if (!test::has_cuda_toolkit())                                                                             \
+  GTEST_SKIP() << "needs libdevice and ptxas from the CUDA toolkit"
+
+/// What `kiln compile` writes for the kernel `k` in `source`. The default is assembly.
+std::string compile(const std::string& source, const std::string& types, const std::string& target,
+                    const std::vector<std::string>& flags = {"--emit", "asm"});
+
+struct Elf {
+  std::uint16_t type = 0;
+  std::uint16_t machine = 0;
+  std::uint8_t abi_version = 0;
+  std::uint32_t flags = 0;
+  /// Dynamic symbols.
+  std::vector<std::string> defined;
+  std::vector<std::string> undefined;
+};
+
+Elf read_elf(const std::string& image);
+
+} // namespace test

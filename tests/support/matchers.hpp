@@ -1,0 +1,30 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <string>
+
+namespace test {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+/// The message of the `Exception` that `action` throws.
+template <class Exception, class Action> std::string message_of(Action action) {
+  try {
+    action();
+  } catch (const Exception& error) {
+    return error.what();
+  }
+  ADD_FAILURE() << "nothing was thrown";
+  return {};
+}
+
+} // namespace test
+
+#define MESSAGE_OF(Exception, ...) test::message_of<Exception>([&] { static_cast<void>(__VA_ARGS__); })

@@ -1,0 +1,75 @@
+#include "benchmarks.hpp"
+#include "measure.hpp"
+#include "peers.hpp"
+
+#include <kiln/kiln.hpp>
+
+#include <fmt/core.h>
+
+namespace bench {
+namespace {
+
+struct Axpy {
+  void operator()(float a, kiln::Span<const float> x, kiln::Span<float> y) const {
+    const auto i = kiln::global_id();
+    y[i] += a * x[i];
+  }
+};
+
+/// Few enough that the driver's queue never fills.
+constexpr int batch = 200;
+constexpr int rounds = 301;
+
+} // namespace
+
+void launch_cost() {
+  int count = 256;
+  float a = 1;
+  const kiln::Array x(std::vector<float>(count, 1));
+  const kiln::Array<float> y(count);
+  const kiln::Stream stream;
+  const kiln::Kernel kernel =
+      kiln::function(Axpy{}, kiln::types<float, kiln::Span<float>, kiln::Span<float>>);
+  const PeerKernel peer(compile_with_nvrtc(suite("axpy").front().source()), "axpy");
+  float* x_address = x.data();
+  float* y_address = y.data();
+  std::array<void*, 4> parameters{&count, &a, static_cast<void*>(&x_address), static_cast<void*>(&y_address)};
+
+  const auto each_of_batch = [](auto launch) {
+    return [launch] {
+      const double seconds = seconds_of([&] {
+        for (int i = 0; i < batch; ++i)
+          launch();
+      });
+      kiln::synchronize();
+      return seconds / batch;
+    };
+  };
+  const auto raw = each_of_batch([&] {
+    check(cuLaunchKernel(peer.function(), 1, 1, 1, count, 1, 1, 0,
+                         static_cast<CUstream>(stream.native_handle()), parameters.data(), nullptr));
+  });
+  const auto deduced = each_of_batch([&] { kiln::launch(kiln::threads(count), Axpy{}, a, x, y); });
+  const auto lambda = each_of_batch([&] { kiln::launch(kiln::threads(count), [=] { Axpy{}(a, x, y); }); });
+  const auto handle = each_of_batch([&] { kernel(kiln::threads(count).on(stream), a, x, y); });
+  const auto without_context = [&] {
+    CUcontext context = nullptr;
+    check(cuCtxPopCurrent(&context));
+    const double seconds = deduced();
+    check(cuCtxPushCurrent(context));
+    return seconds;
+  };
+  const std::array names{
+      "`cuLaunchKernel`", "`kiln::launch` of a functor", "the same, with no CUDA context current",
+      "`kiln::launch` of a lambda that captures two Arrays", "a `Kernel`, on a given stream"};
+  const std::vector<double> times = medians(rounds, {raw, deduced, without_context, lambda, handle});
+  if (y.to_vector() != std::vector(count, static_cast<float>(names.size() * batch * (rounds + 1))))
+    throw std::runtime_error("some launches did not run");
+
+  fmt::print("\n## Host time of a cached launch\n\n| Launch | ns | More than the driver, ns |\n| --- | --: | "
+             "--: |\n");
+  for (std::size_t i = 0; i < names.size(); ++i)
+    fmt::print("| {} | {:.0f} | {:.0f} |\n", names[i], times[i] * 1e9, (times[i] - times[0]) * 1e9);
+}
+
+} // namespace bench
