@@ -127,7 +127,7 @@ Image compile(const Job& job) {
   Unit unit{.module = *parsed.module, .options = job.options, .info = {}};
   unit.info.name = parsed.name;
   unit.info.arguments = std::move(parsed.arguments);
-  end_stage("front end");
+  end_stage(parsed.used_preamble ? "front end after precompiled includes" : "front end");
 
   link_overlay(unit);
   prepare(unit);

@@ -40,10 +40,7 @@ std::string checked(std::string text, std::string_view role) {
 
 // The name may be a functor's type, or anything callable. `name()` is the one form that parses as either:
 // it gives an object only if the name is a type. Identifiers are reserved ones, out of reach of macros.
-constexpr std::string_view entry_pattern = R"(#include <kiln/device.hpp>
-#include "{defines}"
-#pragma {pragma}
-{aliases}#line 1 "<kernel>"
+constexpr std::string_view entry_pattern = R"({aliases}#line 1 "<kernel>"
 template <class... __kiln_none> struct __kiln_functor {{
   template <class... __kiln_types> auto operator()(const __kiln_types&... __kiln_args) const {{
     if constexpr (requires {{ requires __is_class(decltype({name}(__kiln_none()...))); }})
@@ -70,6 +67,11 @@ std::string defines_source(const std::vector<std::string>& defines) {
   return text;
 }
 
+std::string source_prefix(bool with_defines) {
+  return fmt::format("#include <kiln/device.hpp>\n{}\n#pragma {}\n",
+                     with_defines ? fmt::format("#include \"{}\"", defines_header) : "", source_pragma);
+}
+
 std::string entry_source(const SourceKernel& kernel) {
   std::string aliases;
   std::string arguments;
@@ -78,9 +80,8 @@ std::string entry_source(const SourceKernel& kernel) {
         fmt::format("#line 1 \"<type {0}>\"\nusing __kiln_type{0} = {1};\n", position, checked(type, "type"));
     arguments += fmt::format(", __remove_cvref(__kiln_type{})", position++);
   }
-  return fmt::format(entry_pattern, fmt::arg("defines", defines_header), fmt::arg("pragma", source_pragma),
-                     fmt::arg("aliases", aliases), fmt::arg("name", checked(kernel.name, "kernel name")),
-                     fmt::arg("arguments", arguments));
+  return fmt::format(entry_pattern, fmt::arg("aliases", aliases),
+                     fmt::arg("name", checked(kernel.name, "kernel name")), fmt::arg("arguments", arguments));
 }
 
 } // namespace kiln::compiler

@@ -6,12 +6,15 @@
 
 namespace kiln::compiler {
 
-/// The pragma that stands for the user's source in `entry_source`.
+/// The pragma that stands for the user's source in `source_prefix`.
 inline constexpr const char* source_pragma = "kiln_source";
 
-/// `entry_source` includes this after Kiln's header, so that a macro such as `T` cannot break that.
+/// `source_prefix` includes this after Kiln's header, so that a macro such as `T` cannot break that.
 inline constexpr const char* defines_header = "<defines>";
 std::string defines_source(const std::vector<std::string>& defines);
+
+/// Kiln's header, the defines and the user's source.
+std::string source_prefix(bool with_defines = true);
 
 /// C++ that instantiates the kernel for its types. Throws `CompileError` for a name or type that holds
 /// anything but a name or type.

@@ -19,6 +19,7 @@ struct ParsedKernel {
   std::unique_ptr<llvm::Module> module;
   ArgumentMap arguments;
   std::vector<Dependency> dependencies;
+  bool used_preamble = false;
 };
 
 /// Throws `CompileError` with Clang's diagnostics.

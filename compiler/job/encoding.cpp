@@ -74,6 +74,7 @@ template <class T> T decode(std::string_view bytes) {
 template std::string encode(const Job&);
 template std::string encode(const Reply&);
 template std::string encode(const SourceKernel&);
+template std::string encode(const SourceText&);
 template std::string encode(const Options&);
 template Job decode(std::string_view);
 template Reply decode(std::string_view);

@@ -15,8 +15,6 @@
 namespace kiln::compiler {
 namespace {
 
-llvm::Value* context_of(llvm::Function& function) { return function.getArg(function.arg_size() - 1); }
-
 void create_return(llvm::IRBuilder<>& builder) {
   llvm::Type* type = builder.getCurrentFunctionReturnType();
   if (type->isVoidTy())
@@ -37,20 +35,22 @@ Recorder create_recorder(llvm::Function& function) {
   llvm::BasicBlock* write = llvm::BasicBlock::Create(context, "", &function);
   llvm::BasicBlock* leave = llvm::BasicBlock::Create(context, "", &function);
   const auto create_phi = [&] { return builder.CreatePHI(builder.getInt64Ty(), 2); };
-  const Recorder recorder{.site = create_phi(), .values = {create_phi(), create_phi()}};
+  const Recorder recorder{.site = builder.CreatePHI(builder.getInt32Ty(), 2),
+                          .values = {create_phi(), create_phi()}};
 
   const StructAccess thread(builder, context_of(function));
   const StructAccess header(builder, thread.pointer(offsetof(ThreadContext, header)));
   const StructAccess state(builder, header.pointer(offsetof(abi::LaunchHeader, state)));
-  llvm::Value* tag = header.u64(offsetof(abi::LaunchHeader, tag));
-  llvm::Value* claim = builder.CreateAtomicCmpXchg(
-      state.address(offsetof(abi::KernelState, failed_tag)), builder.getInt64(0), tag, llvm::Align(8),
-      llvm::AtomicOrdering::Monotonic, llvm::AtomicOrdering::Monotonic);
+  llvm::Instruction* claim = builder.CreateAtomicCmpXchg(
+      state.address(offsetof(abi::KernelState, failed_launch)), builder.getInt32(0),
+      header.u32(offsetof(abi::LaunchHeader, launch)), llvm::Align(4), llvm::AtomicOrdering::Monotonic,
+      llvm::AtomicOrdering::Monotonic);
+  claim->setMetadata(failure_claim_metadata, llvm::MDNode::get(context, {}));
   builder.CreateCondBr(builder.CreateExtractValue(claim, 1), write, leave);
 
   builder.SetInsertPoint(write);
   const StructAccess record(builder, state.pointer(offsetof(abi::KernelState, record)));
-  record.store(tag, offsetof(abi::FailureRecord, tag));
+  record.store(header.u32(offsetof(abi::LaunchHeader, kernel)), offsetof(abi::FailureRecord, kernel));
   record.store(recorder.site, offsetof(abi::FailureRecord, site));
   for (const unsigned index : llvm::seq(2U))
     record.store(recorder.values[index], offsetof(abi::FailureRecord, values), index);
@@ -90,7 +90,7 @@ void mark_unlikely(llvm::BasicBlock& block) {
 void branch_to(const Recorder& recorder, llvm::CallInst& call, std::size_t site, bool has_values) {
   llvm::IRBuilder<> builder(call.getContext());
   llvm::BasicBlock* block = call.getParent();
-  recorder.site->addIncoming(builder.getInt64(site), block);
+  recorder.site->addIncoming(builder.getInt32(site), block);
   for (const unsigned index : llvm::seq(2U))
     recorder.values[index]->addIncoming(has_values ? call.getArgOperand(index) : builder.getInt64(0), block);
   llvm::changeToUnreachable(&call);

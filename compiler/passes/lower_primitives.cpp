@@ -22,11 +22,12 @@ void note_launch_requirements(Unit& unit) {
       return;
     }
   unit.info.guarded_dimensions[0] = true;
-  for (const llvm::CallInst* call : calls_to(unit.module, primitive::global_id)) {
-    const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(call->getArgOperand(0));
-    for (const unsigned dimension : llvm::seq(3U))
-      unit.info.guarded_dimensions[dimension] |= !constant || constant->getZExtValue() == dimension;
-  }
+  for (const llvm::StringRef name : {primitive::global_id, primitive::narrow_global_id})
+    for (const llvm::CallInst* call : calls_to(unit.module, name)) {
+      const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(call->getArgOperand(0));
+      for (const unsigned dimension : llvm::seq(3U))
+        unit.info.guarded_dimensions[dimension] |= !constant || constant->getZExtValue() == dimension;
+    }
 }
 
 /// What no longer holds of a function once it reads a context, and returns when it fails.
@@ -63,7 +64,7 @@ std::vector<llvm::CallInst*> add_context_parameters(Unit& unit) {
 
   for (llvm::CallInst*& call : calls) {
     llvm::SmallVector<llvm::Value*> arguments(call->args());
-    arguments.push_back(call->getFunction()->getArg(call->getFunction()->arg_size() - 1));
+    arguments.push_back(context_of(*call->getFunction()));
     llvm::SmallVector<llvm::Type*> types;
     for (const llvm::Value* argument : arguments)
       types.push_back(argument->getType());
@@ -89,7 +90,7 @@ llvm::Value* by_dimension(llvm::IRBuilder<>& builder, const llvm::CallInst& call
     llvm::LoadInst* value = source.load(call.getType(), offset, dimension);
     value->setMetadata(llvm::LLVMContext::MD_range,
                        llvm::MDBuilder(call.getContext())
-                           .createRange(llvm::APInt(bits, lowest), llvm::APInt(bits, highest + 1)));
+                           .createRange(llvm::APInt(bits, lowest), llvm::APInt(bits, highest) + 1));
     result = is_this == builder.getTrue() ? value : builder.CreateSelect(is_this, value, result);
   }
   return result;
@@ -98,10 +99,13 @@ llvm::Value* by_dimension(llvm::IRBuilder<>& builder, const llvm::CallInst& call
 llvm::Value* answer(llvm::CallInst& call, llvm::StringRef query) {
   constexpr std::uint64_t max_blocks = std::numeric_limits<std::int32_t>::max();
   llvm::IRBuilder<> builder(&call);
-  const StructAccess thread(builder, call.getFunction()->getArg(call.getFunction()->arg_size() - 1));
+  const StructAccess thread(builder, context_of(*call.getFunction()));
   if (query == primitive::global_id)
     return by_dimension(builder, call, thread, offsetof(ThreadContext, global_id), 0,
                         std::numeric_limits<std::int64_t>::max());
+  if (query == primitive::narrow_global_id)
+    return by_dimension(builder, call, thread, offsetof(ThreadContext, narrow_global_id), 0,
+                        std::numeric_limits<std::uint32_t>::max());
   if (query == primitive::thread_id)
     return by_dimension(builder, call, thread, offsetof(ThreadContext, thread_id), 0,
                         abi::max_block_threads - 1);
@@ -127,6 +131,7 @@ llvm::Value* answer(llvm::CallInst& call, llvm::StringRef query) {
 void lower_primitives(Unit& unit) {
   note_launch_requirements(unit);
   lower_failures(unit, add_context_parameters(unit));
+
   for (const llvm::StringRef query : primitive::queries)
     for (llvm::CallInst* call : calls_to(unit.module, query))
       replace_and_erase(*call, answer(*call, query));

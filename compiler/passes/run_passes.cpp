@@ -1,11 +1,13 @@
 #include "passes/run_passes.hpp"
 
+#include "passes/check_stream.hpp"
 #include "passes/version_checked_loops.hpp"
 
 #include <kiln/error.hpp>
 
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/IPO/Inliner.h>
+#include <llvm/Transforms/InstCombine/InstCombine.h>
 
 namespace kiln::compiler {
 namespace {
@@ -35,7 +37,13 @@ void register_own_passes(llvm::PassBuilder& builder) {
       [](llvm::StringRef name, llvm::FunctionPassManager& passes, Nested) {
         if (name == "version-checked-loops")
           passes.addPass(VersionCheckedLoops());
-        return name == "version-checked-loops";
+        else if (name == "combine")
+          passes.addPass(llvm::InstCombinePass());
+        else if (name == "check-stream")
+          passes.addPass(CheckStream());
+        else
+          return false;
+        return true;
       });
 }
 

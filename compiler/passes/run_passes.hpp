@@ -10,8 +10,9 @@ class TargetMachine;
 
 namespace kiln::compiler {
 
-/// Runs a pipeline written as for `opt -passes=`. It may name `version-checked-loops`, and `inline-eagerly`,
-/// which inlines bottom-up at a threshold fit for kernels and tidies each function before its callers.
+/// Runs a pipeline written as for `opt -passes=`. It may name `combine` (one round of instcombine),
+/// `check-stream`, `version-checked-loops`, and `inline-eagerly`, which inlines bottom-up at a threshold fit
+/// for kernels and tidies each function before its callers.
 void run_passes(llvm::Module& module, llvm::StringRef pipeline, llvm::TargetMachine* machine = nullptr);
 
 } // namespace kiln::compiler

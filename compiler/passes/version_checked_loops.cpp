@@ -1,6 +1,6 @@
 // A bounds check keeps a loop from vectorising. Most compare an index that moves by a fixed step against a
 // fixed size, and such a check passes in every iteration if it passes in the first and the last. That is
-// tested before the loop, in twice the index's width so that wrapping is seen. Checks are recognised as
+// tested before the loop, in a width at which wrapping is seen. Checks are recognised as
 // comparisons behind heavily biased branches; the loop means the same whatever the branch was for.
 #include "passes/version_checked_loops.hpp"
 
@@ -14,6 +14,8 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
+
+#include <bit>
 
 namespace kiln::compiler {
 namespace {
@@ -85,6 +87,21 @@ private:
     return builder_.CreateFreeze(expander_.expandCodeFor(value, value->getType(), builder_.GetInsertPoint()));
   }
 
+  /// Requires that it fits the index's type as a signed number, unless the operands' ranges prove that.
+  llvm::Value* last_index(llvm::Value* first, const llvm::SCEV* start, const llvm::SCEV* step) {
+    const unsigned count_bits = evolution_.getUnsignedRange(last_iteration_).getActiveBits();
+    const unsigned bits = 1 + std::max(evolution_.getSignedRange(start).getMinSignedBits(),
+                                       evolution_.getSignedRange(step).getMinSignedBits() + count_bits);
+    llvm::Type* type = first->getType();
+    llvm::Type* wide = bits <= type->getIntegerBitWidth() ? type : builder_.getIntNTy(std::bit_ceil(bits));
+    llvm::Value* distance = builder_.CreateMul(builder_.CreateSExt(expand(step), wide),
+                                               builder_.CreateZExtOrTrunc(expand(last_iteration_), wide));
+    llvm::Value* wide_last = builder_.CreateAdd(builder_.CreateSExt(first, wide), distance);
+    llvm::Value* last = builder_.CreateTrunc(wide_last, type);
+    conditions_.push_back(builder_.CreateICmpEQ(builder_.CreateSExt(last, wide), wide_last));
+    return last;
+  }
+
   bool require_always(llvm::ICmpInst& comparison, bool expected) {
     llvm::ICmpInst::Predicate predicate =
         expected ? comparison.getPredicate() : comparison.getInversePredicate();
@@ -110,15 +127,11 @@ private:
     if (!can_expand(bound) || !can_expand(start) || !can_expand(step))
       return false;
 
-    const bool is_signed = comparison.isSigned();
-    llvm::Type* wide = builder_.getIntNTy(2 * std::max(index->getType()->getIntegerBitWidth(),
-                                                       last_iteration_->getType()->getIntegerBitWidth()));
     llvm::Value* first = expand(start);
-    llvm::Value* distance = builder_.CreateMul(builder_.CreateSExt(expand(step), wide),
-                                               builder_.CreateZExt(expand(last_iteration_), wide));
-    llvm::Value* wide_last = builder_.CreateAdd(builder_.CreateIntCast(first, wide, is_signed), distance);
-    llvm::Value* last = builder_.CreateTrunc(wide_last, index->getType());
-    conditions_.push_back(builder_.CreateICmpEQ(builder_.CreateIntCast(last, wide, is_signed), wide_last));
+    llvm::Value* last = last_index(first, start, step);
+    // Compared without sign, an index that passes through zero wraps.
+    if (!comparison.isSigned())
+      conditions_.push_back(builder_.CreateIsNotNeg(builder_.CreateXor(first, last)));
     conditions_.push_back(builder_.CreateICmp(predicate, first, expand(bound)));
     conditions_.push_back(builder_.CreateICmp(predicate, last, expand(bound)));
     return true;
@@ -129,9 +142,11 @@ private:
     llvm::BasicBlock* preheader = llvm::SplitBlock(test, test->getTerminator(), &dominators, &loops);
     llvm::ValueToValueMapTy copies;
     llvm::SmallVector<llvm::BasicBlock*> blocks;
-    const llvm::Loop* checked =
+    llvm::Loop* checked =
         llvm::cloneLoopWithPreheader(preheader, test, &loop_, copies, "", &loops, &dominators, blocks);
     llvm::remapInstructionsInBlocks(blocks, copies);
+    // The copy is rarely run, and is not worth the time to unroll.
+    checked->setLoopAlreadyUnrolled();
     llvm::ReplaceInstWithInst(test->getTerminator(),
                               llvm::BranchInst::Create(preheader, checked->getLoopPreheader(), all_pass));
 

@@ -98,7 +98,9 @@ public:
       }
   }
 
-  [[nodiscard]] std::string optimization_pipeline() const override { return "default<O3>"; }
+  [[nodiscard]] std::string optimization_pipeline() const override {
+    return "default<O3>,function(check-stream)";
+  }
 
   std::string emit(llvm::Module& module, Output output) const override {
     if (output == Output::assembly)

@@ -46,7 +46,7 @@ llvm::Function& GpuTarget::add_kernel(Unit& unit) const {
     context.store(shared_memory(builder, unit.module, 0, "kiln_dynamic_memory"),
                   offsetof(ThreadContext, dynamic_shared));
 
-  llvm::Value* runs = builder.stream_is_healthy();
+  llvm::Value* runs = builder.getTrue();
   for (const unsigned dimension : llvm::seq(3U)) {
     llvm::Value* thread = builder.CreateIntrinsic(thread_id(dimension), {});
     llvm::Value* block = builder.CreateIntrinsic(block_id(dimension), {});
@@ -55,14 +55,21 @@ llvm::Function& GpuTarget::add_kernel(Unit& unit) const {
                       llvm::MDBuilder(kernel.getContext())
                           .createRange(llvm::APInt(32, 1), llvm::APInt(32, abi::max_block_threads + 1)));
     const auto widen = [&](llvm::Value* value) { return builder.CreateZExt(value, builder.getInt64Ty()); };
-    llvm::Value* global =
-        builder.CreateNUWAdd(builder.CreateNUWMul(widen(block), widen(size)), widen(thread));
-    if (!unit.info.uses_blocks())
-      global = builder.CreateAdd(global, header.u64(offsetof(abi::LaunchHeader, origin), dimension), "", true,
-                                 true);
-    if (unit.info.guarded_dimensions[dimension])
-      runs = builder.CreateAnd(
-          runs, builder.CreateICmpULT(global, header.u64(offsetof(abi::LaunchHeader, end), dimension)));
+    llvm::Value* global = nullptr;
+    llvm::Value* narrow = nullptr;
+    if (unit.info.uses_blocks()) {
+      global = builder.CreateNUWAdd(builder.CreateNUWMul(widen(block), widen(size)), widen(thread));
+      narrow = builder.CreateAdd(builder.CreateMul(block, size), thread);
+    } else {
+      llvm::Value* position = builder.CreateNUWAdd(builder.CreateNUWMul(block, size), thread);
+      if (unit.info.guarded_dimensions[dimension])
+        runs = builder.CreateAnd(
+            builder.CreateICmpULT(position, header.u32(offsetof(abi::LaunchHeader, count), dimension)), runs);
+      global = builder.CreateAdd(widen(position), header.u64(offsetof(abi::LaunchHeader, origin), dimension),
+                                 "", true, true);
+      narrow = builder.CreateAdd(position, header.u32(offsetof(abi::LaunchHeader, origin), 2 * dimension));
+    }
+    context.store(narrow, offsetof(ThreadContext, narrow_global_id), dimension);
     context.store(thread, offsetof(ThreadContext, thread_id), dimension);
     context.store(block, offsetof(ThreadContext, block_id), dimension);
     context.store(global, offsetof(ThreadContext, global_id), dimension);

@@ -47,9 +47,8 @@ public:
   llvm::Function& add_kernel(Unit& unit) const override {
     // Unrolling first dissolves small arrays, and leaves the loop over threads innermost.
     run_passes(unit.module,
-               "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),loop("
-               "indvars,loop-unroll-full),"
-               "sroa,instcombine<no-verify-fixpoint>,simplifycfg)",
+               "function(early-cse<memssa>,combine,loop-mssa(loop-rotate,licm),"
+               "loop(indvars,loop-unroll-full),sroa,combine,simplifycfg)",
                &machine());
     return add_host_kernel(unit);
   }
@@ -62,8 +61,7 @@ public:
   }
 
   [[nodiscard]] std::string optimization_pipeline() const override {
-    return "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-"
-           "rotate,licm),"
+    return "function(sroa,early-cse<memssa>,combine,simplifycfg,loop-mssa(loop-rotate,licm),"
            "loop-simplify,lcssa,version-checked-loops),default<O3>";
   }
 

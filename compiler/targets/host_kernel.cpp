@@ -1,5 +1,6 @@
 #include "targets/host_kernel.hpp"
 
+#include "passes/check_stream.hpp"
 #include "passes/primitives.hpp"
 #include "targets/host_phases.hpp"
 #include "targets/kernel_builder.hpp"
@@ -17,7 +18,7 @@ class HostKernelBuilder : public KernelBuilder {
 public:
   HostKernelBuilder(Unit& unit, llvm::Function& kernel)
       : KernelBuilder(unit, kernel), unit_(unit), work_(*this, kernel.getArg(1)) {
-    return_unless(stream_is_healthy());
+    return_unless(CreateNot(is_skipped(*this, header(), load_failed_launch(*this, header()))));
     for (const unsigned dimension : llvm::seq(3U)) {
       first_[dimension] = work_.u64(offsetof(abi::CpuWork, first), dimension);
       count_[dimension] = work_.u64(offsetof(abi::CpuWork, count), dimension);
@@ -108,8 +109,9 @@ private:
     llvm::PHINode* index = CreatePHI(getInt64Ty(), 2);
     context().store(CreateTrunc(index, getInt32Ty(), "", unit_.info.uses_blocks(), unit_.info.uses_blocks()),
                     offsetof(ThreadContext, thread_id), dimension);
-    context().store(CreateAdd(first_[dimension], index, "", true, true), offsetof(ThreadContext, global_id),
-                    dimension);
+    llvm::Value* global = CreateAdd(first_[dimension], index, "", true, true);
+    context().store(global, offsetof(ThreadContext, global_id), dimension);
+    context().store(CreateTrunc(global, getInt32Ty()), offsetof(ThreadContext, narrow_global_id), dimension);
     body(index);
     llvm::Value* next = CreateAdd(index, getInt64(1), "", true, true);
     index->addIncoming(getInt64(0), before);

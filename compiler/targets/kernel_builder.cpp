@@ -38,13 +38,6 @@ KernelBuilder::KernelBuilder(Unit& unit, llvm::Function& kernel)
   context().store(header_, offsetof(ThreadContext, header));
 }
 
-llvm::Value* KernelBuilder::stream_is_healthy() {
-  const StructAccess state(*this, header().pointer(offsetof(abi::LaunchHeader, state)));
-  llvm::Value* failed_tag = state.u64(offsetof(abi::KernelState, failed_tag));
-  return CreateOr(CreateIsNull(failed_tag),
-                  CreateICmpEQ(failed_tag, header().u64(offsetof(abi::LaunchHeader, tag))));
-}
-
 void KernelBuilder::return_unless(llvm::Value* condition) {
   llvm::BasicBlock* next = create_block();
   CreateCondBr(condition, next, exit_);

@@ -15,8 +15,6 @@ public:
   /// The `ThreadContext`, in which the target stores the ids and the shared memory.
   [[nodiscard]] StructAccess context() { return {*this, context_}; }
 
-  /// Whether no earlier launch on the stream has failed. All threads of a launch get the same answer.
-  llvm::Value* stream_is_healthy();
   void return_unless(llvm::Value* condition);
   /// Calls the thread, with `extra` after its arguments and context. `finish` inlines the call.
   llvm::CallInst* call_thread(llvm::ArrayRef<llvm::Value*> extra = {});

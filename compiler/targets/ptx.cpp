@@ -90,10 +90,15 @@ public:
     answer_libdevice_queries(unit.module);
   }
 
+  /// The assembler is an optimiser too, and takes time in proportion to its input. So this is a fraction
+  /// of O3, and leaves loops of unknown length for the assembler to unroll, which it does better.
   [[nodiscard]] std::string optimization_pipeline() const override {
-    if (const char* p = std::getenv("KILN_PIPE"))
-      return p;
-    return "default<O3>";
+    return "always-inline,function("
+           "sroa,nvvm-intr-range,early-cse<memssa>,combine,simplifycfg,reassociate,"
+           "loop-mssa(loop-rotate,licm,simple-loop-unswitch),loop(indvars,loop-deletion,loop-unroll-full),"
+           "sroa,gvn,sccp,correlated-propagation,combine,dse,adce,simplifycfg,"
+           "loop-simplify,lcssa,version-checked-loops,simplifycfg,loop-unroll<O3;no-runtime>,"
+           "combine,simplifycfg,check-stream),globaldce";
   }
 
   std::string emit(llvm::Module& module, Output output) const override {

@@ -29,12 +29,18 @@ StreamState& stream_for(const Shape& shape, const CompiledKernel& kernel) {
 /// Launches as many grids as it takes to cover `geometry`, from `dimension` down to x.
 void launch_grids(const CompiledKernel& kernel, const Geometry& geometry, backend::Queue& queue,
                   abi::LaunchHeader& header, unsigned dimension) {
-  const std::uint64_t block = geometry.block[dimension];
-  const std::uint64_t stride = block * kernel.device->description().limits.grid[dimension];
-  for (std::uint64_t origin = 0; origin < geometry.threads[dimension]; origin += stride) {
-    const std::uint64_t count = std::min(stride, geometry.threads[dimension] - origin);
+  const std::uint32_t block = geometry.block[dimension];
+  const std::uint64_t threads = geometry.threads[dimension];
+  // A kernel that uses blocks has been checked to fit one grid, and does not read the count.
+  const std::uint64_t stride =
+      kernel.image.info.uses_blocks()
+          ? threads
+          : std::uint64_t{block} *
+                std::min(kernel.device->description().limits.grid[dimension], abi::max_count / block);
+  for (std::uint64_t origin = 0; origin < threads; origin += stride) {
+    const std::uint64_t count = std::min(stride, threads - origin);
     header.origin[dimension] = origin;
-    header.end[dimension] = origin + count;
+    header.count[dimension] = static_cast<std::uint32_t>(count);
     header.grid_size[dimension] = static_cast<std::uint32_t>((count + block - 1) / block);
     if (dimension == 0)
       queue.launch(*kernel.program, header);

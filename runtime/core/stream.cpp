@@ -45,8 +45,8 @@ StreamState::StreamState(DeviceState& device)
 }
 
 void StreamState::clear_failure() {
-  std::atomic_ref(record().tag).store(0);
-  const abi::KernelState healthy{.failed_tag = 0, .record = &record()};
+  std::atomic_ref(record().kernel).store(0);
+  const abi::KernelState healthy{.failed_launch = 0, .record = &record()};
   queue_->copy(kernel_state_.get(), &healthy, sizeof healthy);
 }
 
@@ -55,7 +55,9 @@ std::unique_lock<std::mutex> StreamState::begin_launch(const CompiledKernel& ker
   std::unique_lock lock(mutex_);
   last_thread_.store(this_thread(), std::memory_order_relaxed);
   header.state = static_cast<abi::KernelState*>(kernel_state_.get());
-  header.tag = std::uint64_t{++launches_} << 32U | kernel.number;
+  launches_ = std::max(launches_ + 1, 1U);
+  header.launch = launches_;
+  header.kernel = kernel.number;
   return lock;
 }
 
@@ -94,7 +96,7 @@ void StreamState::throw_failure() {
     return;
   const abi::FailureRecord failure = record();
   clear_failure();
-  throw_kernel_error(device_.cache().kernel_numbered(static_cast<std::uint32_t>(failure.tag)), failure);
+  throw_kernel_error(device_.cache().kernel_numbered(failure.kernel), failure);
 }
 
 bool StreamState::was_last_used_by_this_thread() const {

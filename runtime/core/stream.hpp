@@ -21,7 +21,7 @@ public:
   [[nodiscard]] DeviceState& device() const { return device_; }
   [[nodiscard]] backend::Queue& queue() const { return *queue_; }
 
-  /// Holds the stream for one launch, and sets the header's state and tag.
+  /// Holds the stream for one launch, and sets the header's state and serial numbers.
   [[nodiscard]] std::unique_lock<std::mutex> begin_launch(const CompiledKernel& kernel,
                                                           abi::LaunchHeader& header);
   /// During a launch: queues a copy of an argument block to the device, and returns where.
@@ -41,7 +41,7 @@ private:
   [[nodiscard]] abi::FailureRecord& record() const {
     return *static_cast<abi::FailureRecord*>(record_.get());
   }
-  [[nodiscard]] bool has_failed() const { return std::atomic_ref(record().tag).load() != 0; }
+  [[nodiscard]] bool has_failed() const { return std::atomic_ref(record().kernel).load() != 0; }
   void clear_failure();
 
   DeviceState& device_;

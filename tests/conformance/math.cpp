@@ -10,28 +10,30 @@ namespace {
 // Each function, and the most ULPs by which it may differ from the host's. x is in (0, 1) and y in (1, 9).
 #define MATH_FUNCTIONS(X)                                                                                    \
   X(x / y, 0)                                                                                                \
-  X(std::sqrt(y), 0) X(std::fma(x, y, x), 0) X(std::fabs(-x), 0) X(std::floor(y), 0) X(std::ceil(y), 0) X(   \
-      std::trunc(-y), 0) X(std::round(y), 0) X(std::rint(y), 0) X(std::nearbyint(y), 0)                      \
-      X(std::lround(-y), 0) X(std::llround(y), 0) X(std::lrint(y), 0) X(std::llrint(-y), 0) X(               \
-          std::fmin(x, y), 0) X(std::fmax(x, y), 0) X(std::fdim(y, x), 0) X(std::copysign(x, -y), 0)         \
-          X(std::fmod(y* T(1e9), x), 0) X(std::remainder(y, x), 0) X(std::ldexp(x, static_cast<int>(y)), 0)  \
-              X(std::scalbn(x, -static_cast<int>(y)), 0) X(std::scalbln(x, static_cast<long>(y)), 0)         \
-                  X(std::logb(y), 0) X(std::ilogb(x), 0) X(std::nextafter(x, y), 0)                          \
-                      X(std::frexp(y, &whole), 0) X(whole, 0) X(std::modf(y, &part), 0) X(part, 0)           \
-                          X(std::remquo(y, x + 1, &whole), 0) X(whole % 8, 0) X(std::fpclassify(x), 0)       \
-                              X(std::sin(y), 3) X(std::cos(y), 3) X(std::sin(y* T(1e6)), 3)                  \
-                                  X(std::tan(y), 5) X(std::asin(x), 3) X(std::acos(x), 3)                    \
-                                      X(std::atan(y), 3) X(std::atan2(x, -y), 4) X(std::sinh(y), 4)          \
-                                          X(std::cosh(y), 3) X(std::tanh(x), 3) X(std::asinh(y), 4) X(       \
-                                              std::acosh(y), 5) X(std::atanh(x), 4)                          \
-                                              X(std::exp(y), 3) X(std::exp2(y), 3) X(std::expm1(x), 2)       \
-                                                  X(std::log(x), 2) X(std::log2(y), 2) X(std::log10(y), 3)   \
-                                                      X(std::log1p(x), 2)                                    \
-                                                          X(std::pow(y, x), 5) X(std::pow(T(10), x), 5)      \
-                                                              X(std::cbrt(y), 5) X(std::hypot(x, y), 4)      \
-                                                                  X(std::erf(x), 3) X(std::erfc(x), 6)       \
-                                                                      X(std::tgamma(y), 12)                  \
-                                                                          X(std::lgamma(y + 2), 8)
+  X(std::sqrt(y), 0)                                                                                         \
+  X(std::fma(x, y, x), 0)                                                                                    \
+  X(std::fabs(-x), 0) X(std::floor(y), 0) X(std::ceil(y), 0) X(std::trunc(-y), 0) X(std::round(y), 0)        \
+      X(std::rint(y), 0) X(std::nearbyint(y), 0) X(std::lround(-y), 0) X(std::llround(y), 0)                 \
+          X(std::lrint(y), 0) X(std::llrint(-y), 0) X(std::fmin(x, y), 0) X(std::fmax(x, y), 0)              \
+              X(std::fdim(y, x), 0) X(std::copysign(x, -y), 0) X(std::fmod(y* T(1e9), x), 0)                 \
+                  X(std::remainder(y, x), 0) X(std::ldexp(x, static_cast<int>(y)), 0)                        \
+                      X(std::scalbn(x, -static_cast<int>(y)), 0) X(std::scalbln(x, static_cast<long>(y)), 0) \
+                          X(std::logb(y), 0) X(std::ilogb(x), 0) X(std::nextafter(x, y), 0) X(               \
+                              std::frexp(y, &whole), 0) X(whole, 0) X(std::modf(y, &part), 0) X(part, 0)     \
+                              X(std::remquo(y, x + 1, &whole), 0) X(whole % 8, 0) X(std::fpclassify(x), 0)   \
+                                  X(std::sin(y), 3) X(std::cos(y), 3) X(std::sin(y* T(1e6)), 3)              \
+                                      X(std::tan(y), 5) X(std::asin(x), 3) X(std::acos(x), 3)                \
+                                          X(std::atan(y), 3) X(std::atan2(x, -y), 4) X(std::sinh(y), 4)      \
+                                              X(std::cosh(y), 3) X(std::tanh(x), 3) X(std::asinh(y), 4) X(   \
+                                                  std::acosh(y), 5) X(std::atanh(x), 4) X(std::exp(y), 3)    \
+                                                  X(std::exp2(y), 3) X(std::expm1(x), 2) X(std::log(x), 2)   \
+                                                      X(std::log2(y), 2) X(std::log10(y), 3)                 \
+                                                          X(std::log1p(x), 2)                                \
+                                                              X(std::pow(y, x), 5) X(std::pow(T(10), x), 5)  \
+                                                                  X(std::cbrt(y), 5) X(std::hypot(x, y), 4)  \
+                                                                      X(std::erf(x), 3) X(std::erfc(x), 6)   \
+                                                                          X(std::tgamma(y), 12)              \
+                                                                              X(std::lgamma(y + 2), 8)
 
 #define BOUND_OF(expression, ulps) std::pair(#expression, ulps),
 constexpr std::array bounds{MATH_FUNCTIONS(BOUND_OF)};

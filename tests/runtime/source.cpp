@@ -68,6 +68,35 @@ TEST(Source, ReadsFilesAsPeopleSaveThem) {
   EXPECT_EQ(answer_of(kiln::Source::file(directory.write("a \"b\" é/k é.hpp", text))), 7);
 }
 
+TEST(Source, LeadingIncludesAreReusedOnlyWhileTheyAreUnchanged) {
+  const TemporaryDirectory directory;
+  directory.write("late/value.hpp", "constexpr int value = 1;");
+  const auto source =
+      kiln::Source::text(R"(// Neither header has a guard.
+    #include <value.hpp>
+    #include <array>
+    #include "memory.hpp" /* ends
+      here */
+    template <int N> void k(kiln::Span<int> out) { out[0] = std::array{value, N}[0] + STEP * N + __LINE__ * memory; })",
+                         {.include_paths = {directory / "early", directory / "late"},
+                          .defines = {"STEP=10"},
+                          .headers = {{.name = "memory.hpp", .text = "constexpr int memory = 100;"}}});
+  EXPECT_EQ(answer_of(source, "k<1>"), 611);
+  EXPECT_EQ(answer_of(source, "k<2>"), 621);
+  setenv("KILN_LOG", "compile", 1);
+  testing::internal::CaptureStderr();
+  EXPECT_EQ(answer_of(source, "k<3>"), 631);
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("after precompiled includes"));
+  unsetenv("KILN_LOG");
+  directory.write("late/value.hpp", "constexpr int value = 2;");
+  EXPECT_EQ(answer_of(source, "k<3>"), 632);
+  directory.write("early/value.hpp", "constexpr int value = 3;");
+  EXPECT_EQ(answer_of(source, "k<3>"), 633);
+  directory.write("early/value.hpp", "constexpr int value = ;");
+  EXPECT_THAT(MESSAGE_OF(kiln::CompileError, answer_of(source, "k<3>")),
+              HasSubstr("In file included from <source>:2:"));
+}
+
 TEST(Source, MacrosDoNotReachTheGeneratedCode) {
   EXPECT_EQ(answer_of(kiln::Source::text(writes_value, {.defines = {"VALUE=1", "T=float", "N=64", "size=4",
                                                                     "Args=0", "value=2", "index=3"}})),

@@ -49,8 +49,9 @@ void launch_cost() {
     check(cuLaunchKernel(peer.function(), 1, 1, 1, count, 1, 1, 0,
                          static_cast<CUstream>(stream.native_handle()), parameters.data(), nullptr));
   });
-  const auto deduced = each_of_batch([&] { kiln::launch(kiln::threads(count), Axpy{}, a, x, y); });
-  const auto lambda = each_of_batch([&] { kiln::launch(kiln::threads(count), [=] { Axpy{}(a, x, y); }); });
+  const auto deduced = each_of_batch([&] { kiln::launch(kiln::threads(count).on(stream), Axpy{}, a, x, y); });
+  const auto lambda =
+      each_of_batch([&] { kiln::launch(kiln::threads(count).on(stream), [=] { Axpy{}(a, x, y); }); });
   const auto handle = each_of_batch([&] { kernel(kiln::threads(count).on(stream), a, x, y); });
   const auto without_context = [&] {
     CUcontext context = nullptr;
@@ -59,9 +60,9 @@ void launch_cost() {
     check(cuCtxPushCurrent(context));
     return seconds;
   };
-  const std::array names{
-      "`cuLaunchKernel`", "`kiln::launch` of a functor", "the same, with no CUDA context current",
-      "`kiln::launch` of a lambda that captures two Arrays", "a `Kernel`, on a given stream"};
+  const std::array names{"`cuLaunchKernel`", "`kiln::launch` of a functor",
+                         "the same, with no CUDA context current",
+                         "`kiln::launch` of a lambda that captures two Arrays", "a `Kernel`"};
   const std::vector<double> times = medians(rounds, {raw, deduced, without_context, lambda, handle});
   if (y.to_vector() != std::vector(count, static_cast<float>(names.size() * batch * (rounds + 1))))
     throw std::runtime_error("some launches did not run");

@@ -45,6 +45,7 @@ Reply answer(std::string_view request) {
 int run_worker() {
   llvm::install_fatal_error_handler(reply_and_exit);
   exit_with_application();
+
   // Each compile would otherwise fault in again the pages that the last one gave back.
   constexpr int kept_bytes = 32 << 20;
   mallopt(M_TRIM_THRESHOLD, kept_bytes);

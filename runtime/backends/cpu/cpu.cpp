@@ -51,13 +51,13 @@ public:
 private:
   void run_independent(const abi::LaunchHeader& header) const {
     const auto& [x, y, z] = header.origin;
-    const auto& [end_x, end_y, end_z] = header.end;
+    const auto& [width, height, depth] = header.count;
     // Whole rows vectorise best, so they are split only if there are too few to share out.
     constexpr std::uint64_t rows_for_each_core = 16;
     const bool has_many_rows =
-        (end_y - y) * (end_z - z) >=
+        std::uint64_t{height} * depth >=
         rows_for_each_core * static_cast<std::uint64_t>(tbb::this_task_arena::max_concurrency());
-    tbb::parallel_for(Box(z, end_z, 1, y, end_y, 1, x, end_x, has_many_rows ? end_x - x : 1),
+    tbb::parallel_for(Box(z, z + depth, 1, y, y + height, 1, x, x + width, has_many_rows ? width : 1),
                       [&](const Box& box) {
                         abi::CpuWork work{};
                         work.first = {box.cols().begin(), box.rows().begin(), box.pages().begin()};

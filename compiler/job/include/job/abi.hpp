@@ -12,30 +12,31 @@ inline constexpr std::uint32_t version = 1;
 
 /// Written by the first thread to fail, in memory that the host can read without a copy.
 struct FailureRecord {
-  /// The failed launch's `LaunchHeader::tag`, or zero.
-  std::uint64_t tag;
+  /// The failed launch's `LaunchHeader::kernel`, or zero.
+  std::uint32_t kernel;
   /// An index into `KernelInfo::failure_sites`.
-  std::uint64_t site;
+  std::uint32_t site;
   std::array<std::uint64_t, 2> values;
   std::array<std::uint64_t, 3> thread;
 };
 
 /// One for each stream, in device memory. Images own no mutable memory; they reach it through this.
 struct KernelState {
-  /// The tag of the launch that failed, or zero. Later launches see it and do nothing.
-  std::uint64_t failed_tag;
+  /// The `LaunchHeader::launch` that failed, or zero. Later launches see it and do nothing.
+  std::uint32_t failed_launch;
   FailureRecord* record;
 };
 
 /// A kernel has one parameter: this header, followed by the argument block.
 struct alignas(16) LaunchHeader {
   KernelState* state;
-  /// Never zero, and different for each launch on a stream.
-  std::uint64_t tag;
-  /// Independent threads run the global ids from `origin` up to `end`. A launch too large for the
-  /// hardware's grid is several launches that differ in `origin`.
+  /// Serial numbers of the launch on its stream and of the kernel on its device. Neither is zero.
+  std::uint32_t launch;
+  std::uint32_t kernel;
+  /// Independent threads run `count` global ids from `origin`. A launch too large for one grid, or for
+  /// `max_count`, is several that differ in these.
   std::array<std::uint64_t, 3> origin;
-  std::array<std::uint64_t, 3> end;
+  std::array<std::uint32_t, 3> count;
   std::array<std::uint32_t, 3> block_size;
   std::array<std::uint32_t, 3> grid_size;
   std::uint32_t dynamic_shared_bytes;
@@ -45,6 +46,8 @@ inline constexpr std::uint32_t argument_alignment = alignof(LaunchHeader);
 inline constexpr std::size_t max_parameter_bytes = 4096;
 inline constexpr std::size_t max_argument_bytes = std::size_t{1} << 20;
 inline constexpr std::uint32_t max_block_threads = 1024;
+/// Lets a thread test whether it is wanted in 32 bits.
+inline constexpr std::uint32_t max_count = 0x7FFFFFFF;
 /// Dynamic shared memory has this alignment, and static shared memory may ask for no more.
 inline constexpr std::uint32_t shared_alignment = 128;
 

@@ -10,7 +10,7 @@
 
 namespace kiln {
 
-/// Defined for `Job`, `Reply`, `SourceKernel` and `Options`.
+/// Defined for `Job`, `Reply`, `SourceKernel`, `SourceText` and `Options`.
 template <class T> std::string encode(const T& value);
 /// Throws `Error` for bytes that `encode` did not write.
 template <class T> T decode(std::string_view bytes);

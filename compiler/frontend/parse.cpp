@@ -1,0 +1,188 @@
+#include "frontend/parse.hpp"
+
+#include "frontend/entry_source.hpp"
+#include "frontend/installation.hpp"
+#include "frontend/recording_file_system.hpp"
+
+#include <kiln/error.hpp>
+
+#include <clang/AST/ASTConsumer.h>
+#include <clang/Driver/CreateInvocationFromArgs.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Pragma.h>
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Lex/PreprocessorOptions.h>
+
+#include <fmt/format.h>
+
+#include <map>
+
+namespace kiln::compiler {
+namespace {
+
+/// In-memory headers live here, and so do the generated files.
+constexpr const char* memory_directory = "/<kiln>";
+constexpr const char* entry_path = "/<kiln>/<entry>";
+constexpr const char* prefix_path = "/<kiln>/<entry>.prefix";
+constexpr const char* precompiled_path = "/<kiln>/<precompiled>";
+
+/// Enters the user's source as an include would, without its path ever being pasted into C++.
+class SourcePragma : public clang::PragmaHandler {
+public:
+  explicit SourcePragma(const Parse& source) : PragmaHandler(source_pragma), source_(source) {}
+
+  void HandlePragma(clang::Preprocessor& preprocessor, clang::PragmaIntroducer introducer,
+                    clang::Token& /*name*/) override {
+    if (std::exchange(is_entered_, true))
+      return;
+    preprocessor.DiscardUntilEndOfDirective();
+    clang::SourceManager& sources = preprocessor.getSourceManager();
+    const clang::FileEntryRef file = preprocessor.getFileManager().getVirtualFileRef(
+        source_.path, static_cast<off_t>(source_.text.size()), 0);
+    sources.overrideFileContents(file, llvm::MemoryBuffer::getMemBuffer(source_.text, source_.path));
+    preprocessor.markIncluded(file);
+    preprocessor.EnterSourceFile(sources.createFileID(file, introducer.Loc, clang::SrcMgr::C_User), nullptr,
+                                 introducer.Loc);
+  }
+
+private:
+  const Parse& source_;
+  bool is_entered_ = false;
+};
+
+class ParseAction : public clang::ASTFrontendAction {
+public:
+  ParseAction(const Parse& parse, Parse::MakeConsumer make_consumer)
+      : parse_(parse), make_consumer_(make_consumer) {}
+
+  clang::TranslationUnitKind getTranslationUnitKind() override {
+    return parse_.is_prefix() ? clang::TU_Prefix : clang::TU_Complete;
+  }
+
+protected:
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef /*file*/) override {
+    compiler.getPreprocessor().AddPragmaHandler(new SourcePragma(parse_));
+    return make_consumer_(compiler);
+  }
+
+private:
+  const Parse& parse_;
+  Parse::MakeConsumer make_consumer_;
+};
+
+/// Clang's driver searches the system for its C++ headers, which is worth doing only once.
+const clang::CompilerInvocation& base_invocation(const std::string& standard) {
+  static std::map<std::string, std::unique_ptr<clang::CompilerInvocation>> invocations;
+  std::unique_ptr<clang::CompilerInvocation>& invocation = invocations[standard];
+  if (!invocation) {
+    const clang::LangStandard* known = clang::LangStandard::getLangStandardForName(standard);
+    if (!known || !known->isCPlusPlus20())
+      throw CompileError(
+          fmt::format("'{}' is not a standard of C++20 or later, such as c++20 or gnu++23", standard));
+    const std::string executable = executable_path();
+    const std::string resources = resource_directory();
+    const std::string headers = include_directory();
+    const std::string standard_flag = "-std=" + standard;
+    invocation = clang::createInvocation({executable.c_str(), "--driver-mode=g++", "--no-default-config",
+                                          "-resource-dir", resources.c_str(), "-isystem", headers.c_str(),
+                                          standard_flag.c_str(), "-O2", "-fno-math-errno", "-w", "-D__KILN__",
+                                          "-xc++", entry_path});
+    if (!invocation)
+      throw CompileError("Clang's driver could not set up a compile");
+    invocation->getFrontendOpts().DisableFree = false;
+    // Clang would otherwise print its count of errors to the application's stderr.
+    invocation->getDiagnosticOpts().ShowCarets = false;
+  }
+  return *invocation;
+}
+
+std::shared_ptr<clang::CompilerInvocation> invocation_for(const Parse& parse) {
+  const SourceOptions& options = parse.options;
+  auto invocation = std::make_shared<clang::CompilerInvocation>(base_invocation(options.standard));
+  invocation->getHeaderSearchOpts().AddPath(memory_directory, clang::frontend::Angled, false, true);
+  for (const std::string& path : options.include_paths)
+    invocation->getHeaderSearchOpts().AddPath(path, clang::frontend::Angled, false, true);
+  if (parse.is_prefix())
+    invocation->getFrontendOpts().Inputs = {{prefix_path, clang::Language::CXX}};
+  invocation->getLangOpts().CompilingPCH = parse.is_prefix();
+  invocation->getLangOpts().PCHInstantiateTemplates = parse.is_prefix();
+  if (!parse.precompiled.empty()) {
+    invocation->getPreprocessorOpts().ImplicitPCHInclude = precompiled_path;
+    // Clang would go by sizes and times. Kiln has checked the contents.
+    invocation->getPreprocessorOpts().DisablePCHOrModuleValidation =
+        clang::DisableValidationForModuleKind::PCH;
+  }
+  return invocation;
+}
+
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> memory_files(const Parse& parse) {
+  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  files->addFile(prefix_path, 0, llvm::MemoryBuffer::getMemBufferCopy(source_prefix()));
+  files->addFile(entry_path, 0, llvm::MemoryBuffer::getMemBuffer(parse.main));
+  files->addFile(precompiled_path, 0, llvm::MemoryBuffer::getMemBuffer(parse.precompiled, "", false));
+  files->addFile(fmt::format("{}/{}", memory_directory, defines_header), 0,
+                 llvm::MemoryBuffer::getMemBufferCopy(defines_source(parse.options.defines)));
+  for (const auto& [name, text] : parse.options.headers)
+    if (!files->addFile(fmt::format("{}/{}", memory_directory, name), 0,
+                        llvm::MemoryBuffer::getMemBuffer(text)))
+      throw CompileError(fmt::format("the in-memory header '{}' clashes with another", name));
+  return files;
+}
+
+/// The system's headers and Kiln's do not change while an application runs.
+std::vector<std::string> unchanging_directories(const SourceOptions& options) {
+  std::vector<std::string> directories{memory_directory};
+  for (const auto& entry : base_invocation(options.standard).getHeaderSearchOpts().UserEntries)
+    if (entry.Group != clang::frontend::Angled)
+      directories.push_back(entry.Path);
+  return directories;
+}
+
+/// Leaves out the notes that trace how the generated code instantiates the kernel.
+class SourceDiagnosticPrinter : public clang::TextDiagnosticPrinter {
+public:
+  using TextDiagnosticPrinter::TextDiagnosticPrinter;
+
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level, const clang::Diagnostic& diagnostic) override {
+    llvm::SmallString<256> message;
+    diagnostic.FormatDiagnostic(message);
+    if (level != clang::DiagnosticsEngine::Note || !message.str().contains("__kiln_functor"))
+      TextDiagnosticPrinter::HandleDiagnostic(level, diagnostic);
+  }
+};
+
+/// Drops the lines that only point into the generated file.
+std::string without_generated_lines(llvm::StringRef diagnostics) {
+  std::string text;
+  for (const llvm::StringRef line : llvm::split(diagnostics.rtrim(), '\n'))
+    if (!line.starts_with("In file included from") || !line.contains(entry_path))
+      text += "\n" + line.str();
+  return text;
+}
+
+} // namespace
+
+Parse::Result Parse::run(MakeConsumer make_consumer) const {
+  const auto disk = llvm::makeIntrusiveRefCnt<RecordingFileSystem>(unchanging_directories(options));
+  const auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(disk);
+  files->pushOverlay(memory_files(*this));
+
+  std::string diagnostics;
+  llvm::raw_string_ostream diagnostic_stream(diagnostics);
+  clang::DiagnosticOptions printing;
+  printing.ShowPresumedLoc = true;
+  SourceDiagnosticPrinter printer(diagnostic_stream, printing);
+
+  clang::CompilerInstance compiler(invocation_for(*this));
+  compiler.setVirtualFileSystem(files);
+  compiler.createDiagnostics(&printer, false);
+  ParseAction action(*this, make_consumer);
+  const bool has_errors = !compiler.ExecuteAction(action);
+  return {.has_errors = has_errors,
+          .diagnostics = without_generated_lines(diagnostics),
+          .dependencies = disk->dependencies()};
+}
+
+} // namespace kiln::compiler
