@@ -7,6 +7,6 @@ target_include_directories(kiln_compiler PUBLIC .)
 target_link_libraries(kiln_compiler PUBLIC kiln_job kiln_llvm_headers PRIVATE kiln_device_headers ${CMAKE_DL_LIBS})
 
 set(overlay ${PROJECT_BINARY_DIR}/devicelibs/overlay.bc)
-set_source_files_properties(passes/link_overlay.cpp PROPERTIES COMPILE_DEFINITIONS KILN_OVERLAY="${overlay}"
+set_source_files_properties(passes/overlay.cpp PROPERTIES COMPILE_DEFINITIONS KILN_OVERLAY="${overlay}"
                                                                OBJECT_DEPENDS ${overlay})
 add_dependencies(kiln_compiler kiln_overlay)

@@ -1,6 +1,7 @@
 #include "pipeline.hpp"
 
 #include "frontend/source.hpp"
+#include "link_user_code.hpp"
 #include "passes/library.hpp"
 #include "passes/passes.hpp"
 #include "passes/run_passes.hpp"
@@ -30,6 +31,8 @@ void check_options(const Options& options) {
         fmt::format("the name '{}' is not an identifier of ASCII letters, digits and '_'", options.name));
   if (options.wavefront_size != 0 && options.wavefront_size != 32 && options.wavefront_size != 64)
     throw CompileError(fmt::format("the wavefront size must be 32 or 64, not {}", options.wavefront_size));
+  if (constexpr unsigned most = 256 << 10; options.stack_bytes > most)
+    throw CompileError(fmt::format("stack_bytes is {}, and the limit is {}", options.stack_bytes, most));
   if (options.max_threads > abi::max_block_threads)
     throw CompileError(
         fmt::format("max_threads is {}, and the limit is {}", options.max_threads, abi::max_block_threads));
@@ -41,7 +44,7 @@ std::unique_ptr<CodeTarget> make_target(const Job& job) {
     return make_ptx_target(job.target, job.options);
   if (job.target.isa == Isa::gcn)
     return make_gcn_target(job.target, job.options);
-  return make_host_target();
+  return make_host_target(job.options);
 }
 
 /// LLVM's own handler would print an error and exit.
@@ -57,11 +60,9 @@ ParsedKernel load(const Job& job, llvm::LLVMContext& context) {
   if (const auto* source = std::get_if<SourceKernel>(&job.kernel))
     return parse_source(*source, context);
   const auto& portable = std::get<PortableKernel>(job.kernel);
-  std::unique_ptr<llvm::Module> module = open_library({portable.bitcode, portable.name}, context);
-  if (llvm::Error error = module->materializeAll())
-    throw CompileError(llvm::toString(std::move(error)));
+
   return {.name = portable.name,
-          .module = std::move(module),
+          .module = read_module({portable.bitcode, portable.name}, context),
           .arguments = portable.arguments,
           .dependencies = {}};
 }
@@ -124,20 +125,30 @@ Image compile(const Job& job) {
   context.setDiscardValueNames(true);
 
   ParsedKernel parsed = load(job, context);
-  Unit unit{.module = *parsed.module, .options = job.options, .info = {}};
+  Unit unit{.module = *parsed.module,
+            .options = job.options,
+            .target = job.target,
+            .wave_size = target->wave_size(),
+            .info = {}};
   unit.info.name = parsed.name;
   unit.info.arguments = std::move(parsed.arguments);
+  bind_globals(unit, unit.module, 0, std::holds_alternative<SourceKernel>(job.kernel));
+  image.dependencies = link_user_code(unit, job);
+  llvm::append_range(image.dependencies, parsed.dependencies);
   end_stage(parsed.used_preamble ? "front end after precompiled includes" : "front end");
 
-  link_overlay(unit);
-  prepare(unit);
-  check_globals(unit);
+  lower_exceptions(unit);
   wrap_entry(unit);
   place_shared(unit);
+  link_overlay(unit);
+  skip_error_messages(unit);
+  prepare(unit);
   flatten(unit);
   validate(unit);
   end_stage("flatten");
 
+  guard_recursion(unit);
+  place_resources(unit);
   lower_atomic_scopes(unit, target->scope_names());
   lower_primitives(unit);
   retarget(unit, *target);
@@ -156,7 +167,7 @@ Image compile(const Job& job) {
   end_stage("emit");
 
   image.info = std::move(unit.info);
-  image.dependencies = std::move(parsed.dependencies);
+
   return image;
 }
 

@@ -7,8 +7,9 @@ template <unsigned Tile> struct TiledProduct {
   template <class T>
   void operator()(kiln::Span<const T> a, kiln::Span<const T> b, kiln::Span<T> c, kiln::size_t m,
                   kiln::size_t k, kiln::size_t n) const {
-    const auto a_tile = kiln::shared<T[Tile], Tile>();
-    const auto b_tile = kiln::shared<T[Tile], Tile>();
+    using Row = T[Tile]; // NOLINT(modernize-avoid-c-arrays): <array> would be most of the compile
+    const auto a_tile = kiln::shared<Row, Tile>();
+    const auto b_tile = kiln::shared<Row, Tile>();
     const unsigned x = kiln::thread_id(0);
     const unsigned y = kiln::thread_id(1);
     const auto column = kiln::global_id(0);

@@ -1,3 +1,5 @@
+find_package(Eigen3 REQUIRED)
+find_package(glm REQUIRED)
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
@@ -11,7 +13,7 @@ file(GLOB plain_tests CONFIGURE_DEPENDS codegen/*.cpp diagnostics/*.cpp support/
 add_executable(kiln-tests ${plain_tests})
 kiln_add_kernels(kiln-tests SOURCES ${kernel_tests})
 target_include_directories(kiln-tests PRIVATE . ../examples)
-target_link_libraries(kiln-tests PRIVATE kiln::kiln GTest::gmock GTest::gtest_main)
+target_link_libraries(kiln-tests PRIVATE kiln::kiln Eigen3::Eigen glm::glm GTest::gmock GTest::gtest_main)
 gtest_discover_tests(kiln-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 
 # The tests build these themselves. This puts them in compile_commands.json, for clang-tidy.

@@ -1,11 +1,15 @@
 // The way in from host source. Each launch instantiates `kiln::detail::captured_kernel<Functor, Args...>`,
 // whose body returns null. Before the host's CodeGen emits that function, its body is replaced by one that
-// returns the kernel's portable IR. Editing the AST works alike for objects, assembly and LTO.
+// returns the kernel's portable IR. The functions that the file defines are embedded too, for other files'
+// kernels.
 #include "frontend/capture.hpp"
 
 #include "frontend/entries.hpp"
 #include "frontend/extract.hpp"
+#include "frontend/host_ast.hpp"
 #include "frontend/portable_emitter.hpp"
+#include "passes/library.hpp"
+#include "passes/primitives.hpp"
 
 #include <job/encoding.hpp>
 
@@ -16,61 +20,10 @@
 #include <clang/Frontend/FrontendPluginRegistry.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/Compression.h>
 
 namespace kiln::compiler {
 namespace {
-
-/// Builds the statements of a new body for `captured_kernel`.
-class BodyBuilder {
-public:
-  explicit BodyBuilder(clang::FunctionDecl& function)
-      : function_(function), ast_(function.getASTContext()), location_(function.getLocation()) {}
-
-  void add_return(const std::string& bytes) { statements_.push_back(return_of(bytes)); }
-
-  /// `if (function == &candidate) return bytes;`
-  void add_return_for(const clang::FunctionDecl& candidate, const std::string& bytes) {
-    clang::ParmVarDecl* parameter = function_.getParamDecl(0);
-    parameter->setIsUsed();
-    clang::Expr* given = cast(reference_to(*parameter), parameter->getType(), clang::CK_LValueToRValue);
-    clang::Expr* address = cast(reference_to(const_cast<clang::FunctionDecl&>(candidate)),
-                                ast_.getPointerType(candidate.getType()), clang::CK_FunctionToPointerDecay);
-    clang::Expr* matches = clang::BinaryOperator::Create(
-        ast_, given, cast(address, parameter->getType(), clang::CK_BitCast), clang::BO_EQ, ast_.BoolTy,
-        clang::VK_PRValue, clang::OK_Ordinary, location_, {});
-    statements_.push_back(clang::IfStmt::Create(ast_, location_, clang::IfStatementKind::Ordinary, nullptr,
-                                                nullptr, matches, location_, location_, return_of(bytes)));
-  }
-
-  /// Keeps only the old body's `return nullptr`, so the host never generates the kernel's code.
-  void install() {
-    statements_.push_back(llvm::cast<clang::CompoundStmt>(function_.getBody())->body_back());
-    function_.setBody(clang::CompoundStmt::Create(ast_, statements_, {}, location_, location_));
-  }
-
-private:
-  clang::Expr* cast(clang::Expr* value, clang::QualType type, clang::CastKind kind) {
-    return clang::ImplicitCastExpr::Create(ast_, type, kind, value, nullptr, clang::VK_PRValue, {});
-  }
-
-  clang::Expr* reference_to(clang::ValueDecl& declaration) {
-    return new (ast_)
-        clang::DeclRefExpr(ast_, &declaration, false, declaration.getType(), clang::VK_LValue, location_);
-  }
-
-  clang::Stmt* return_of(const std::string& bytes) {
-    clang::Expr* literal =
-        clang::StringLiteral::Create(ast_, bytes, clang::StringLiteralKind::Ordinary, false,
-                                     ast_.getStringLiteralArrayType(ast_.CharTy, bytes.size()), location_);
-    return clang::ReturnStmt::Create(
-        ast_, location_, cast(literal, function_.getReturnType(), clang::CK_ArrayToPointerDecay), nullptr);
-  }
-
-  clang::FunctionDecl& function_;
-  clang::ASTContext& ast_;
-  clang::SourceLocation location_;
-  std::vector<clang::Stmt*> statements_;
-};
 
 /// The instance of `kernel_entry` that the body of a `captured_kernel` names first.
 const clang::FunctionDecl* named_function(const clang::Stmt& statement) {
@@ -91,11 +44,11 @@ const clang::FunctionDecl* placeholder_of(const clang::FunctionDecl& entry) {
                  : nullptr;
 }
 
-std::string embedded(std::string name, const llvm::Module& module, const ArgumentMap& arguments) {
-  PortableKernel kernel{.name = std::move(name), .bitcode = {}, .arguments = arguments};
-  llvm::raw_string_ostream stream(kernel.bitcode);
+std::string bitcode_of(const llvm::Module& module) {
+  std::string bitcode;
+  llvm::raw_string_ostream stream(bitcode);
   llvm::WriteBitcodeToFile(module, stream);
-  return embed(kernel);
+  return bitcode;
 }
 
 /// A base of the consumer, so that it outlives the IR that `PortableEmitter` holds.
@@ -105,30 +58,60 @@ struct ContextOwner {
 
 class CaptureConsumer : private ContextOwner, public PortableEmitter {
 public:
-  explicit CaptureConsumer(clang::CompilerInstance& compiler) : PortableEmitter(compiler) {}
+  explicit CaptureConsumer(clang::CompilerInstance& compiler)
+      : PortableEmitter(compiler), host_(compiler.getASTContext()) {}
 
   void HandleTranslationUnit(clang::ASTContext& ast) override {
-    const std::vector<clang::FunctionDecl*> holders = detail_instances(ast, "captured_kernel");
-    if (holders.empty() || ast.getDiagnostics().hasErrorOccurred())
+    if (ast.getDiagnostics().hasErrorOccurred() || ast.TUKind != clang::TU_Complete ||
+        !ast.getLangOpts().CPlusPlus)
       return;
+    const std::vector<clang::FunctionDecl*> holders = detail_instances(ast, "captured_kernel");
     std::vector<const clang::FunctionDecl*> entries;
     entries.reserve(holders.size());
     for (const clang::FunctionDecl* holder : holders)
       entries.push_back(named_function(*holder->getBody()));
     if (!generate(context, entries))
       return;
+
     // Which function a pointer holds is known only at run time, so each that it could hold is captured.
     const std::vector<const clang::FunctionDecl*> candidates = address_taken_functions();
     for (const auto [holder, entry] : llvm::zip(holders, entries))
       if (const std::optional<ArgumentMap> arguments = map_arguments(*entry, functor_name(*entry)))
         capture(*holder, *entry, *arguments, candidates);
+    if (const std::unique_ptr<llvm::Module> library = extract_library(module()))
+      offer(*library);
+
+    stop();
+    for (clang::VarDecl* variable : host_.definitions())
+      compiler().getASTConsumer().HandleTopLevelDecl(clang::DeclGroupRef(variable));
   }
 
 private:
+  const clang::VarDecl& embed(const std::string& encoded, const llvm::Module& module) {
+    std::vector<std::string> imports;
+    std::vector<const clang::VarDecl*> globals;
+    for (const llvm::GlobalObject& object : module.global_objects()) {
+      const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&object);
+      if (variable && variable->hasAttribute(global_attribute))
+        globals.push_back(llvm::cast<clang::VarDecl>(
+            declaration_of(variable->getAttribute(global_attribute).getValueAsString())));
+      else if (object.isDeclaration() && !object.getName().starts_with("llvm.") &&
+               !is_primitive(object.getName()))
+        imports.push_back(object.getName().str());
+    }
+    return host_.add_unit(encoded, imports, globals);
+  }
+
   void capture(clang::FunctionDecl& holder, const clang::FunctionDecl& entry, const ArgumentMap& arguments,
                llvm::ArrayRef<const clang::FunctionDecl*> candidates) {
     const clang::ASTContext& ast = holder.getASTContext();
-    BodyBuilder body(holder);
+    const auto embed_kernel = [&](const std::string& name, Substitution call) -> const clang::VarDecl& {
+      const std::unique_ptr<llvm::Module> kernel = extract_kernel(*function_for(entry), call);
+      return embed(
+          encode(PortableKernel{.name = name, .bitcode = bitcode_of(*kernel), .arguments = arguments}),
+          *kernel);
+    };
+    std::vector<clang::Stmt*> body;
     if (const clang::FunctionDecl* placeholder = placeholder_of(entry)) {
       for (const clang::FunctionDecl* candidate : candidates) {
         const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(candidate);
@@ -140,14 +123,29 @@ private:
         candidate->getNameForDiagnostic(stream, ast.getPrintingPolicy(), false);
         const Substitution call{.placeholder = function_for(*placeholder),
                                 .replacement = function_for(*candidate)};
-        body.add_return_for(*candidate,
-                            embedded(name, *extract_kernel(*function_for(entry), call), arguments));
+        body.push_back(host_.return_unit_if(*holder.getParamDecl(0), *candidate, embed_kernel(name, call)));
       }
     } else {
-      body.add_return(embedded(functor_name(entry), *extract_kernel(*function_for(entry)), arguments));
+      body.push_back(host_.return_unit(embed_kernel(functor_name(entry), {})));
     }
-    body.install();
+    // Of the old body, only `return nullptr` stays, so the host never generates the kernel's code.
+    body.push_back(llvm::cast<clang::CompoundStmt>(holder.getBody())->body_back());
+    holder.setBody(clang::CompoundStmt::Create(ast, body, {}, holder.getLocation(), holder.getLocation()));
   }
+
+  void offer(const llvm::Module& library) {
+    const std::string bitcode = bitcode_of(library);
+    llvm::SmallVector<std::uint8_t> compressed;
+    llvm::compression::zstd::compress(llvm::arrayRefFromStringRef(bitcode), compressed);
+    const PortableLibrary portable{.bitcode = llvm::toStringRef(compressed).str(),
+                                   .bitcode_bytes = bitcode.size(),
+                                   .exports = exports_of(library)};
+    const clang::VarDecl& unit = embed(encode(portable), library);
+    for (const std::string& symbol : portable.exports)
+      host_.add_export(symbol, module().getNamedValue(symbol)->hasHiddenVisibility(), unit);
+  }
+
+  HostAst host_;
 };
 
 class CaptureAction : public clang::PluginASTAction {
@@ -158,7 +156,6 @@ public:
   }
   ActionType getActionType() override { return AddBeforeMainAction; }
 
-protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef /*file*/) override {
     return std::make_unique<CaptureConsumer>(compiler);

@@ -19,11 +19,6 @@ Declaration* find_member(clang::ASTContext& ast, const clang::DeclContext* scope
   return scope ? scope->lookup(&ast.Idents.get(name)).find_first<Declaration>() : nullptr;
 }
 
-bool is_kiln_class(const clang::CXXRecordDecl* record, std::string_view name) {
-  const auto* scope = record ? llvm::dyn_cast<clang::NamespaceDecl>(record->getDeclContext()) : nullptr;
-  return scope && scope->getName() == "kiln" && std::string_view(record->getName()) == name;
-}
-
 /// The `T` of `Span<T>` or `Array<T>`.
 clang::QualType element_of(const clang::CXXRecordDecl& record) {
   return llvm::cast<clang::ClassTemplateSpecializationDecl>(record).getTemplateArgs()[0].getAsType();
@@ -155,11 +150,15 @@ private:
     const auto reject_copy = [&](std::string_view reason) {
       reject(place, fmt::format("cannot be copied as bytes: '{}' {}", spelling, reason));
     };
-    if (record.isDynamicClass())
-      return reject_copy("has virtual functions or bases");
+    if (record.isDynamicClass()) {
+      reject_copy("has virtual functions or bases");
+      return;
+    }
     if (const clang::CXXDestructorDecl* destructor = record.getDestructor();
-        destructor && destructor->isUserProvided())
-      return reject_copy("has a destructor");
+        destructor && destructor->isUserProvided()) {
+      reject_copy("has a destructor");
+      return;
+    }
 
     const std::size_t first_field = map_.fields.size();
     add_members(record, place);
@@ -225,6 +224,11 @@ private:
 };
 
 } // namespace
+
+bool is_kiln_class(const clang::CXXRecordDecl* record, std::string_view name) {
+  const auto* scope = record ? llvm::dyn_cast<clang::NamespaceDecl>(record->getDeclContext()) : nullptr;
+  return scope && scope->getName() == "kiln" && std::string_view(record->getName()) == name;
+}
 
 std::vector<clang::FunctionDecl*> detail_instances(clang::ASTContext& ast, std::string_view name) {
   const auto* kiln = find_member<clang::NamespaceDecl>(ast, ast.getTranslationUnitDecl(), "kiln");

@@ -10,10 +10,14 @@
 
 namespace clang {
 class ASTContext;
+class CXXRecordDecl;
 class FunctionDecl;
 } // namespace clang
 
 namespace kiln::compiler {
+
+/// Whether `record`, which may be null, is `kiln::<name>` or an instance of it.
+bool is_kiln_class(const clang::CXXRecordDecl* record, std::string_view name);
 
 /// The instances of the function template `kiln::detail::<name>` that have a body.
 std::vector<clang::FunctionDecl*> detail_instances(clang::ASTContext& ast, std::string_view name);

@@ -1,6 +1,8 @@
 // Copies on demand, so that a kernel costs time in proportion to its own size and not its file's.
 #include "frontend/extract.hpp"
 
+#include "passes/ir_utilities.hpp"
+
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
@@ -36,6 +38,7 @@ public:
           destination_, variable->getValueType(), variable->isConstant(), llvm::GlobalValue::ExternalLinkage,
           nullptr, variable->getName(), nullptr, variable->getThreadLocalMode());
       variable_copy->setAlignment(variable->getAlign());
+      variable_copy->setAttributes(variable->getAttributes());
       copy = variable_copy;
     } else {
       llvm::Function* function_copy =
@@ -81,19 +84,60 @@ private:
   std::vector<std::pair<const llvm::GlobalObject*, llvm::GlobalObject*>> undefined_;
 };
 
+std::unique_ptr<llvm::Module> module_like(const llvm::Module& file) {
+  auto module = std::make_unique<llvm::Module>("kernel", file.getContext());
+  module->setTargetTriple(file.getTargetTriple());
+  module->setDataLayout(file.getDataLayout());
+  module->addModuleFlag(llvm::Module::Warning, "Debug Info Version", llvm::DEBUG_METADATA_VERSION);
+  return module;
+}
+
+/// Code that calls Kiln's host API is the host's, and so is a program's own allocator.
+std::vector<const llvm::GlobalObject*> offered_by(llvm::Module& file) {
+  std::vector<llvm::StringRef> host_api;
+  for (const llvm::Function& function : file)
+    if (function.isDeclaration() &&
+        (function.getName().starts_with("_ZN4kiln") || function.getName().starts_with("_ZNK4kiln")))
+      host_api.push_back(function.getName());
+  const FunctionSet host_only = direct_callers_of(file, host_api);
+
+  std::vector<const llvm::GlobalObject*> offered;
+  for (llvm::GlobalObject& object : file.global_objects()) {
+    const llvm::StringRef name = object.getName();
+    const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&object);
+    auto* function = llvm::dyn_cast<llvm::Function>(&object);
+    const bool suits_kernels = variable ? variable->isConstant()
+                                        : function && !host_only.contains(function) && name != "main" &&
+                                              !is_allocation_operator(name);
+    if (suits_kernels && !object.isDeclaration() && (object.hasExternalLinkage() || object.hasWeakLinkage()))
+      offered.push_back(&object);
+  }
+  return offered;
+}
+
 } // namespace
 
 std::unique_ptr<llvm::Module> extract_kernel(const llvm::Function& entry, Substitution substitution) {
-  auto module = std::make_unique<llvm::Module>("kernel", entry.getContext());
-  module->setTargetTriple(entry.getParent()->getTargetTriple());
-  module->setDataLayout(entry.getParent()->getDataLayout());
-  module->addModuleFlag(llvm::Module::Warning, "Debug Info Version", llvm::DEBUG_METADATA_VERSION);
-
+  std::unique_ptr<llvm::Module> module = module_like(*entry.getParent());
   Extractor extractor(*module, substitution);
   llvm::GlobalObject* copy = extractor.declare(entry);
   extractor.define_all();
   copy->setName(entry_symbol);
   copy->setLinkage(llvm::GlobalValue::ExternalLinkage);
+  return module;
+}
+
+std::unique_ptr<llvm::Module> extract_library(llvm::Module& file) {
+  const std::vector<const llvm::GlobalObject*> offered = offered_by(file);
+  if (offered.empty())
+    return nullptr;
+  std::unique_ptr<llvm::Module> module = module_like(file);
+  Extractor extractor(*module, {});
+  for (const llvm::GlobalObject* object : offered)
+    extractor.declare(*object);
+  extractor.define_all();
+  for (const llvm::GlobalObject* object : offered)
+    extractor.declare(*object)->setLinkage(llvm::GlobalValue::WeakAnyLinkage);
   return module;
 }
 

@@ -12,6 +12,9 @@ namespace kiln::compiler {
 /// The name of the extracted `entry`, which takes a pointer to the functor and to each argument.
 inline constexpr const char* entry_symbol = "kiln.entry";
 
+/// Marks a `kiln::Global`, and holds its symbol in the host's code.
+inline constexpr const char* global_attribute = "kiln.global";
+
 struct Substitution {
   const llvm::Function* placeholder = nullptr;
   const llvm::Function* replacement = nullptr;
@@ -19,5 +22,8 @@ struct Substitution {
 
 /// Copies `entry` and all it reaches to a module of their own. Static initialisers stay behind.
 std::unique_ptr<llvm::Module> extract_kernel(const llvm::Function& entry, Substitution substitution = {});
+
+/// The same for all that a file offers to others, which keeps its names. Null if there is nothing.
+std::unique_ptr<llvm::Module> extract_library(llvm::Module& file);
 
 } // namespace kiln::compiler

@@ -1,5 +1,8 @@
 #include "frontend/portable_emitter.hpp"
 
+#include "frontend/entries.hpp"
+#include "frontend/extract.hpp"
+
 #include <clang/AST/DeclCXX.h>
 #include <clang/AST/DeclGroup.h>
 #include <clang/AST/GlobalDecl.h>
@@ -51,12 +54,15 @@ clang::LangOptions portable_language_options(clang::LangOptions options) {
   return options;
 }
 
-/// A global of an empty class, such as a lambda or a tag, has no value that could differ from the host's.
-void make_stateless_globals_constant(clang::CodeGenerator& generator) {
+void classify_globals(clang::CodeGenerator& generator) {
   for (llvm::GlobalVariable& global : generator.GetModule()->globals()) {
     const auto* variable =
         llvm::dyn_cast_or_null<clang::VarDecl>(generator.GetDeclForMangledName(global.getName()));
     const clang::CXXRecordDecl* record = variable ? variable->getType()->getAsCXXRecordDecl() : nullptr;
+    if (is_kiln_class(record, "Global") &&
+        (global.isDeclaration() || variable->getInitializingDeclaration()->hasConstantInitialization()))
+      global.addAttribute(global_attribute, global.getName());
+    // An empty class, such as a lambda or a tag, has no value that could differ from the host's.
     if (record && record->hasDefinition() && record->isEmpty()) {
       global.setConstant(true);
       global.setInitializer(llvm::Constant::getNullValue(global.getValueType()));
@@ -72,6 +78,8 @@ PortableEmitter::PortableEmitter(clang::CompilerInstance& compiler)
 PortableEmitter::~PortableEmitter() = default;
 
 void PortableEmitter::record(Event event) {
+  if (is_stopped_)
+    return;
   // A precompiled header hands over more declarations while code is being generated.
   if (generator_)
     event(*generator_);
@@ -122,8 +130,14 @@ bool PortableEmitter::generate(llvm::LLVMContext& context, llvm::ArrayRef<const 
   diagnostics.setIgnoreAllWarnings(host_ignores_warnings);
   if (diagnostics.hasErrorOccurred())
     return false;
-  make_stateless_globals_constant(*generator_);
+  classify_globals(*generator_);
   return true;
+}
+
+llvm::Module& PortableEmitter::module() const { return *generator_->GetModule(); }
+
+const clang::Decl* PortableEmitter::declaration_of(llvm::StringRef symbol) const {
+  return generator_->GetDeclForMangledName(symbol);
 }
 
 llvm::Function* PortableEmitter::function_for(const clang::FunctionDecl& declaration) const {

@@ -1,5 +1,5 @@
 // Kernels come from a run of Clang's CodeGen of their own, with fixed options, so that the flags the host
-// is built with cannot change them. The parser's events are recorded, and replayed only if there is a kernel.
+// is built with cannot change them. The parser's events are recorded, and replayed at the end.
 #pragma once
 
 #include <clang/AST/ASTConsumer.h>
@@ -17,6 +17,7 @@ class CompilerInstance;
 namespace llvm {
 class Function;
 class LLVMContext;
+class Module;
 } // namespace llvm
 
 namespace kiln::compiler {
@@ -37,10 +38,16 @@ protected:
 
   /// Generates the translation unit's IR, `roots` included. False after reporting an error.
   bool generate(llvm::LLVMContext& context, llvm::ArrayRef<const clang::FunctionDecl*> roots);
-  /// After `generate`: the IR of a function, or null if nothing reaches it.
+  // The rest are for after `generate`.
+  [[nodiscard]] llvm::Module& module() const;
+  [[nodiscard]] const clang::Decl* declaration_of(llvm::StringRef symbol) const;
+  /// The IR of a function, or null if nothing reaches it.
   [[nodiscard]] llvm::Function* function_for(const clang::FunctionDecl& declaration) const;
-  /// After `generate`: the functions defined here that code holds a pointer to.
+  /// The functions defined here that code holds a pointer to.
   [[nodiscard]] std::vector<const clang::FunctionDecl*> address_taken_functions() const;
+
+  /// Ignores what is declared from now on.
+  void stop() { is_stopped_ = true; }
 
 private:
   using Event = std::function<void(clang::ASTConsumer&)>;
@@ -48,6 +55,7 @@ private:
 
   clang::CompilerInstance& compiler_;
   std::vector<Event> events_;
+  bool is_stopped_ = false;
   clang::CodeGenOptions options_;
   std::unique_ptr<clang::CodeGenerator> generator_;
 };

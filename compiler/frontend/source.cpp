@@ -44,6 +44,21 @@ private:
   ParsedKernel& result_;
 };
 
+class LibraryConsumer : public PortableEmitter {
+public:
+  LibraryConsumer(clang::CompilerInstance& compiler, llvm::LLVMContext& context, ParsedKernel& result)
+      : PortableEmitter(compiler), context_(context), result_(result) {}
+
+  void HandleTranslationUnit(clang::ASTContext& ast) override {
+    if (!ast.getDiagnostics().hasErrorOccurred() && generate(context_, {}))
+      result_.module = extract_library(module());
+  }
+
+private:
+  llvm::LLVMContext& context_;
+  ParsedKernel& result_;
+};
+
 /// Keeps the lines and columns of the rest.
 std::string with_start_blanked(std::string text, std::size_t bytes) {
   std::replace_if(
@@ -52,23 +67,20 @@ std::string with_start_blanked(std::string text, std::size_t bytes) {
   return text;
 }
 
-} // namespace
-
-ParsedKernel parse_source(const SourceKernel& kernel, llvm::LLVMContext& context) {
-  const SourceText& source = kernel.source;
-  ParsedKernel parsed{
-      .name = llvm::StringRef(kernel.name).trim().str(), .module = {}, .arguments = {}, .dependencies = {}};
+/// Parses `source` and then `entry`. `what` is for the error.
+template <class Consumer> void parse_into(ParsedKernel& parsed, const SourceText& source,
+                                          const std::string& entry, const std::string& what,
+                                          llvm::LLVMContext& context) {
   const auto parse_after = [&](const Preamble& preamble) {
     const std::string text = with_start_blanked(source.text, preamble.source_bytes);
     const Parse parse{.options = source.options,
-                      .main = source_prefix(preamble.source_bytes == 0) + entry_source(kernel),
+                      .main = source_prefix(preamble.source_bytes == 0) + entry,
                       .path = source.path.empty() ? "<source>" : source.path,
                       .text = text,
                       .precompiled = preamble.precompiled};
     Parse::Result result = parse.run([&](clang::CompilerInstance& compiler) {
-      return std::make_unique<SourceConsumer>(compiler, context, parsed);
+      return std::make_unique<Consumer>(compiler, context, parsed);
     });
-    result.has_errors |= !parsed.module;
     parsed.used_preamble = !preamble.precompiled.empty();
     parsed.dependencies = preamble.dependencies;
     llvm::append_range(parsed.dependencies, result.dependencies);
@@ -77,10 +89,26 @@ ParsedKernel parse_source(const SourceKernel& kernel, llvm::LLVMContext& context
 
   // Errors come from a parse of the whole, so that they name the user's own lines.
   if (const auto preamble = find_preamble(source); preamble && !parse_after(*preamble).has_errors)
-    return parsed;
+    return;
   if (const Parse::Result result = parse_after({}); result.has_errors)
-    throw CompileError(fmt::format("cannot compile {}({}):{}", parsed.name, fmt::join(kernel.types, ", "),
-                                   result.diagnostics));
+    throw CompileError(fmt::format("cannot compile {}:{}", what, result.diagnostics));
+}
+
+} // namespace
+
+ParsedKernel parse_source(const SourceKernel& kernel, llvm::LLVMContext& context) {
+  ParsedKernel parsed;
+  parsed.name = llvm::StringRef(kernel.name).trim();
+  const std::string what = fmt::format("{}({})", parsed.name, fmt::join(kernel.types, ", "));
+  parse_into<SourceConsumer>(parsed, kernel.source, entry_source(kernel), what, context);
+  if (!parsed.module)
+    throw CompileError(fmt::format("cannot compile {}: the source hides the kernel from the compiler", what));
+  return parsed;
+}
+
+ParsedKernel parse_library(const SourceText& source, llvm::LLVMContext& context) {
+  ParsedKernel parsed;
+  parse_into<LibraryConsumer>(parsed, source, "", "a source in .link", context);
   return parsed;
 }
 

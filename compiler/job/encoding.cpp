@@ -11,7 +11,6 @@
 #include <cereal/types/vector.hpp>
 #include <fmt/core.h>
 
-#include <cstring>
 #include <sstream>
 
 // The structured binding stops compiling when a struct gains a member that is not listed here.
@@ -32,20 +31,38 @@ KILN_SERIALIZE(Field, path, type, offset, count, is_array)
 KILN_SERIALIZE(ArgumentMap, functor, parameters, fields, size)
 KILN_SERIALIZE(Target, isa, processor, sramecc, xnack)
 KILN_SERIALIZE(Options, name, wavefront_size, unsafe_fp_atomics, fast_math, max_threads, max_registers,
-               bounds_checks, always_inline, target, debug)
+               bounds_checks, always_inline, target, debug, link, stack_bytes)
 KILN_SERIALIZE(SourceOptions::Header, name, text)
 KILN_SERIALIZE(SourceOptions, include_paths, defines, headers, standard)
 KILN_SERIALIZE(SourceText, path, text, options)
 KILN_SERIALIZE(SourceKernel, source, name, types)
 KILN_SERIALIZE(PortableKernel, name, bitcode, arguments)
-KILN_SERIALIZE(Job, kernel, target, options, output)
-KILN_SERIALIZE(FailureSite, cause, message, file, line)
+KILN_SERIALIZE(PortableLibrary, bitcode, bitcode_bytes, exports)
+KILN_SERIALIZE(Job, kernel, target, options, output, libraries)
+KILN_SERIALIZE(DeviceGlobal, origin, index, name, size, initial)
+KILN_SERIALIZE(Services, printf, heap, hostcall)
+KILN_SERIALIZE(FailureSite, message, kinds, file, line)
 KILN_SERIALIZE(KernelInfo, name, symbol, arguments, block_operation, guarded_dimensions, static_shared_bytes,
-               frame_bytes, failure_sites)
+               frame_bytes, failure_sites, stack_bytes, resources_offset, globals, services)
 KILN_SERIALIZE(Dependency, path, content)
 KILN_SERIALIZE(StageTime, stage, milliseconds)
 KILN_SERIALIZE(Image, code, info, dependencies, times)
 KILN_SERIALIZE(Diagnostic, text, is_fatal)
+
+template <class Archive> void save(Archive& archive, const std::vector<Source>& sources) {
+  archive(sources.size());
+  for (const Source& source : sources)
+    archive(*SourceText::of(source));
+}
+
+template <class Archive> void load(Archive& archive, std::vector<Source>& sources) {
+  std::size_t count = 0;
+  for (archive(count); count > 0; --count) {
+    SourceText text;
+    archive(text);
+    sources.push_back(std::move(text).share());
+  }
+}
 // NOLINTEND(misc-use-internal-linkage)
 
 template <class T> std::string encode(const T& value) {
@@ -78,32 +95,9 @@ template std::string encode(const SourceText&);
 template std::string encode(const Options&);
 template Job decode(std::string_view);
 template Reply decode(std::string_view);
-
-namespace {
-
-struct EmbeddedHeader {
-  Hash hash;
-  std::uint64_t size = 0;
-};
-
-EmbeddedHeader read_header(const char* embedded) {
-  EmbeddedHeader header;
-  std::memcpy(&header, embedded, sizeof header);
-  return header;
-}
-
-} // namespace
-
-std::string embed(const PortableKernel& kernel) {
-  const std::string bytes = encode(kernel);
-  const EmbeddedHeader header{.hash = hash_bytes(bytes), .size = bytes.size()};
-  return std::string(reinterpret_cast<const char*>(&header), sizeof header) + bytes;
-}
-
-Hash embedded_hash(const char* embedded) { return read_header(embedded).hash; }
-
-PortableKernel embedded_kernel(const char* embedded) {
-  return decode<PortableKernel>({embedded + sizeof(EmbeddedHeader), read_header(embedded).size});
-}
+template std::string encode(const PortableKernel&);
+template std::string encode(const PortableLibrary&);
+template PortableKernel decode(std::string_view);
+template PortableLibrary decode(std::string_view);
 
 } // namespace kiln

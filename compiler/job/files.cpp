@@ -48,6 +48,14 @@ SourceText SourceText::from_file(const std::string& path, SourceOptions options)
   return source;
 }
 
+Source Source::file(const std::string& path, SourceOptions options) {
+  return SourceText::from_file(path, std::move(options)).share();
+}
+
+Source Source::text(std::string code, SourceOptions options) {
+  return SourceText::from_text(std::move(code), std::move(options)).share();
+}
+
 bool Dependency::is_current() const {
   if (!content) {
     std::error_code unreadable;

@@ -4,6 +4,9 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
+#include <cstring>
+
 namespace kiln {
 namespace {
 
@@ -44,6 +47,10 @@ Target Target::parse(std::string_view id) {
     setting = feature.back() == '+';
   }
   return target;
+}
+
+unsigned Target::capability() const {
+  return isa == Isa::ptx ? std::strtoul(processor.c_str() + std::strlen("sm_"), nullptr, 10) : 0;
 }
 
 std::string Target::id() const {

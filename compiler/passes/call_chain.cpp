@@ -55,8 +55,8 @@ std::vector<Frame> call_chain(const llvm::Value& value) {
 
 Frame user_frame(const llvm::Instruction& instruction) {
   const std::vector<Frame> frames = call_chain(instruction);
-  const auto found = llvm::find_if(
-      frames, [](const Frame& frame) { return !llvm::StringRef(frame.file).contains("/include/c++/"); });
+  const auto found =
+      llvm::find_if(frames, [](const Frame& frame) { return !is_standard_library(frame.file); });
   return found == frames.end() ? Frame{} : *found;
 }
 

@@ -18,6 +18,8 @@ struct Frame {
 /// From the code that uses `value` (or is it) out to the kernel, without Kiln's own frames.
 std::vector<Frame> call_chain(const llvm::Value& value);
 
+inline bool is_standard_library(llvm::StringRef file) { return file.contains("/include/c++/"); }
+
 /// The innermost frame that is not in the standard library.
 Frame user_frame(const llvm::Instruction& instruction);
 

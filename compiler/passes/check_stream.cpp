@@ -8,7 +8,6 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -90,8 +89,7 @@ llvm::PreservedAnalyses CheckStream::run(llvm::Function& function, llvm::Functio
   llvm::Value* failed_launch = load_failed_launch(builder, header, global_address_space);
   builder.SetInsertPoint(point);
   // Keeps the code generator from sinking the kernel's own loads below the test.
-  builder.CreateCall(
-      llvm::InlineAsm::get(llvm::FunctionType::get(builder.getVoidTy(), false), "", "~{memory}", true));
+  create_compiler_barrier(builder);
   llvm::Instruction* end =
       llvm::SplitBlockAndInsertIfThen(is_skipped(builder, header, failed_launch), point, true);
   llvm::ReplaceInstWithInst(end, llvm::ReturnInst::Create(function.getContext()));

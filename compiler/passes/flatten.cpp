@@ -24,9 +24,17 @@ void narrow_global_ids(llvm::Module& module) {
 
 void flatten(Unit& unit) {
   run_passes(unit.module, "function(lower-expect,lower-constant-intrinsics),inline-eagerly,globaldce");
+  if (resolve_target(unit))
+    run_passes(unit.module, "function(sccp,simplifycfg),inline-eagerly,globaldce");
+  if (lower_native(unit))
+    run_passes(unit.module, "function(sroa)");
+  lower_host_simd(unit);
   narrow_global_ids(unit.module);
   // The module is still the host's, so calls of libm with constants fold as they would there.
   run_passes(unit.module, "function(combine,simplifycfg),globaldce");
+  while (fold_long_double(unit) || fold_statics(unit))
+    run_passes(unit.module,
+               "function(sccp,combine,simplifycfg,sroa,early-cse,combine,simplifycfg),globaldce");
 }
 
 } // namespace kiln::compiler

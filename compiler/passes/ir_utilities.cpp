@@ -2,9 +2,29 @@
 
 #include <kiln/error.hpp>
 
+#include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InlineAsm.h>
+
 #include <llvm/Transforms/Utils/Cloning.h>
 
 namespace kiln::compiler {
+namespace {
+
+void add_callers(llvm::Function* callee, FunctionSet& callers) {
+  if (callee)
+    for (const llvm::Use& use : callee->uses())
+      if (auto* call = llvm::dyn_cast<llvm::CallBase>(use.getUser()); call && call->isCallee(&use))
+        callers.insert(call->getFunction());
+}
+
+void close_over_callers(FunctionSet& functions) {
+  for (std::size_t next = 0; next < functions.size(); ++next)
+    add_callers(functions[next], functions);
+}
+
+} // namespace
 
 std::vector<llvm::CallInst*> calls_to(llvm::Function* function) {
   std::vector<llvm::CallInst*> calls;
@@ -19,27 +39,25 @@ std::vector<llvm::CallInst*> calls_to(llvm::Module& module, llvm::StringRef name
   return calls_to(module.getFunction(name));
 }
 
-FunctionSet functions_reaching(llvm::Module& module, llvm::ArrayRef<llvm::StringLiteral> names) {
-  FunctionSet reaching;
-  const auto add_callers = [&](llvm::Function* callee) {
-    for (llvm::CallInst* call : calls_to(callee))
-      reaching.insert(call->getFunction());
-  };
+FunctionSet direct_callers_of(llvm::Module& module, llvm::ArrayRef<llvm::StringRef> names) {
+  FunctionSet callers;
   for (const llvm::StringRef name : names)
-    add_callers(module.getFunction(name));
+    add_callers(module.getFunction(name), callers);
+  close_over_callers(callers);
+  return callers;
+}
 
-  bool has_indirect_calls = false;
-  for (std::size_t next = 0; next < reaching.size(); ++next) {
-    add_callers(reaching[next]);
-    if (!reaching[next]->hasAddressTaken() || std::exchange(has_indirect_calls, true))
-      continue;
-    for (llvm::Function& function : module)
-      if (!function.isDeclaration() && function.hasAddressTaken())
-        reaching.insert(&function);
-    for (llvm::CallInst* call : instructions_of<llvm::CallInst>(module))
-      if (call->isIndirectCall())
-        reaching.insert(call->getFunction());
-  }
+FunctionSet functions_reaching(llvm::Module& module, llvm::ArrayRef<llvm::StringRef> names) {
+  FunctionSet reaching = direct_callers_of(module, names);
+  if (llvm::none_of(reaching, [](const llvm::Function* function) { return function->hasAddressTaken(); }))
+    return reaching;
+  for (llvm::Function& function : module)
+    if (!function.isDeclaration() && function.hasAddressTaken())
+      reaching.insert(&function);
+  for (llvm::CallBase* call : instructions_of<llvm::CallBase>(module))
+    if (call->isIndirectCall())
+      reaching.insert(call->getFunction());
+  close_over_callers(reaching);
   return reaching;
 }
 
@@ -69,6 +87,51 @@ void inline_call(llvm::CallBase& call) {
   llvm::InlineFunctionInfo info;
   if (const llvm::InlineResult result = llvm::InlineFunction(call, info); !result.isSuccess())
     throw CompileError(std::string("cannot inline a call: ") + result.getFailureReason());
+}
+
+void inline_always(llvm::Function& function) {
+  function.removeFnAttr(llvm::Attribute::OptimizeNone);
+  function.removeFnAttr(llvm::Attribute::NoInline);
+  function.addFnAttr(llvm::Attribute::AlwaysInline);
+  for (llvm::CallInst* call : calls_to(&function))
+    call->removeFnAttr(llvm::Attribute::NoInline);
+}
+
+llvm::CallInst* call_named(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::Type* result,
+                           llvm::ArrayRef<llvm::Value*> arguments) {
+  llvm::SmallVector<llvm::Type*> types;
+  for (const llvm::Value* argument : arguments)
+    types.push_back(argument->getType());
+  llvm::CallInst* call = builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+                                                name, llvm::FunctionType::get(result, types, false)),
+                                            arguments);
+  // A call that may be inlined must have a location if its function has one.
+  if (llvm::DISubprogram* scope = call->getFunction()->getSubprogram(); scope && !call->getDebugLoc())
+    call->setDebugLoc(llvm::DILocation::get(builder.getContext(), 0, 0, scope));
+  return call;
+}
+
+llvm::CallInst* create_compiler_barrier(llvm::IRBuilder<>& builder) {
+  return builder.CreateCall(
+      llvm::InlineAsm::get(llvm::FunctionType::get(builder.getVoidTy(), false), "", "~{memory}", true));
+}
+
+std::optional<llvm::StringRef> constant_string(const llvm::Value* pointer) {
+  llvm::StringRef text;
+  return llvm::getConstantStringInfo(pointer, text) ? std::optional(text) : std::nullopt;
+}
+
+std::optional<std::string> bytes_of(llvm::Constant* value, const llvm::DataLayout& layout) {
+  std::string bytes(layout.getTypeStoreSize(value->getType()), '\0');
+  for (std::size_t offset = 0; offset < bytes.size() && !value->isNullValue(); ++offset) {
+    const llvm::Constant* byte = llvm::ConstantFoldLoadFromConst(
+        value, llvm::Type::getInt8Ty(value->getContext()), llvm::APInt(64, offset), layout);
+    if (const auto* known = llvm::dyn_cast_or_null<llvm::ConstantInt>(byte))
+      bytes[offset] = static_cast<char>(known->getZExtValue());
+    else if (!llvm::isa_and_nonnull<llvm::UndefValue>(byte))
+      return std::nullopt;
+  }
+  return bytes;
 }
 
 llvm::AllocaInst* create_local(llvm::IRBuilder<>& builder, std::uint64_t size, std::uint64_t alignment) {

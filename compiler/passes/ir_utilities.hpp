@@ -31,15 +31,41 @@ std::vector<llvm::CallInst*> calls_to(llvm::Module& module, llvm::StringRef name
 
 using FunctionSet = llvm::SetVector<llvm::Function*>;
 
+/// The functions that may come to call one of `names` through direct calls alone.
+FunctionSet direct_callers_of(llvm::Module& module, llvm::ArrayRef<llvm::StringRef> names);
+
 /// The functions that may come to call one of `names`. An indirect call may reach any function whose
 /// address is taken, so if one of those is in the set, all are, with every function that calls indirectly.
-FunctionSet functions_reaching(llvm::Module& module, llvm::ArrayRef<llvm::StringLiteral> names);
+FunctionSet functions_reaching(llvm::Module& module, llvm::ArrayRef<llvm::StringRef> names);
 
 /// Replaces `function` by one with more parameters. Its calls are left for the caller to mend.
 llvm::Function& append_parameters(llvm::Function& function, llvm::ArrayRef<llvm::Type*> types);
 
 void replace_and_erase(llvm::Instruction& instruction, llvm::Value* replacement);
 void inline_call(llvm::CallBase& call);
+void inline_always(llvm::Function& function);
+
+/// Calls a function by name, and declares it from the arguments if the module has none.
+llvm::CallInst* call_named(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::Type* result,
+                           llvm::ArrayRef<llvm::Value*> arguments = {});
+
+/// No instruction, but LLVM moves no access across it.
+llvm::CallInst* create_compiler_barrier(llvm::IRBuilder<>& builder);
+
+/// Whether `symbol` is a global `operator new` or `operator delete`.
+inline bool is_allocation_operator(llvm::StringRef symbol) {
+  return symbol.starts_with("_Znwm") || symbol.starts_with("_Znam") || symbol.starts_with("_ZdlPv") ||
+         symbol.starts_with("_ZdaPv");
+}
+
+inline bool is_wider_than_double(const llvm::Value* value) {
+  const llvm::Type* type = value->getType()->getScalarType();
+  return type->isX86_FP80Ty() || type->isFP128Ty();
+}
+
+std::optional<llvm::StringRef> constant_string(const llvm::Value* pointer);
+/// Empty if the value holds an address.
+std::optional<std::string> bytes_of(llvm::Constant* value, const llvm::DataLayout& layout);
 
 /// An alloca in the entry block of the builder's function, in the generic address space.
 llvm::AllocaInst* create_local(llvm::IRBuilder<>& builder, std::uint64_t size, std::uint64_t alignment);

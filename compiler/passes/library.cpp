@@ -17,20 +17,35 @@ std::unique_ptr<llvm::Module> open_library(llvm::MemoryBufferRef bitcode, llvm::
   return std::move(*library);
 }
 
-void link_library(llvm::Module& module, std::unique_ptr<llvm::Module> library) {
+std::unique_ptr<llvm::Module> read_module(llvm::MemoryBufferRef bitcode, llvm::LLVMContext& context) {
+  std::unique_ptr<llvm::Module> module = open_library(bitcode, context);
+  if (llvm::Error error = module->materializeAll())
+    throw CompileError(llvm::toString(std::move(error)));
+  return module;
+}
+
+void link_library(llvm::Module& module, std::unique_ptr<llvm::Module> library, bool stay_visible) {
   const std::string name = library->getModuleIdentifier();
   library->setTargetTriple(module.getTargetTriple());
   library->setDataLayout(module.getDataLayout());
-  const auto internalize = [](llvm::Module& linked, const llvm::StringSet<>& symbols) {
+  const auto internalize = [stay_visible](llvm::Module& linked, const llvm::StringSet<>& symbols) {
     for (const auto& symbol : symbols)
       if (auto* global = llvm::dyn_cast_or_null<llvm::GlobalObject>(linked.getNamedValue(symbol.getKey()));
-          global && !global->isDeclaration()) {
+          global && !global->isDeclaration() && !stay_visible) {
         global->setComdat(nullptr);
         global->setLinkage(llvm::GlobalValue::InternalLinkage);
       }
   };
   if (llvm::Linker::linkModules(module, std::move(library), llvm::Linker::LinkOnlyNeeded, internalize))
     throw CompileError(fmt::format("cannot link '{}'", name));
+}
+
+std::vector<std::string> exports_of(const llvm::Module& library) {
+  std::vector<std::string> symbols;
+  for (const llvm::GlobalObject& object : library.global_objects())
+    if (!object.isDeclaration() && !object.hasLocalLinkage())
+      symbols.push_back(object.getName().str());
+  return symbols;
 }
 
 } // namespace kiln::compiler

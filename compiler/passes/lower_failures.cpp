@@ -3,12 +3,11 @@
 #include "passes/lower_failures.hpp"
 
 #include "passes/call_chain.hpp"
-#include "passes/ir_utilities.hpp"
-#include "passes/primitives.hpp"
+#include "passes/failure_calls.hpp"
 
 #include <llvm/ADT/MapVector.h>
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -26,17 +25,17 @@ void create_return(llvm::IRBuilder<>& builder) {
 /// The one block of a function in which all its failures are recorded.
 struct Recorder {
   llvm::PHINode* site = nullptr;
-  std::array<llvm::PHINode*, 2> values{};
+  std::vector<llvm::PHINode*> values;
 };
 
-Recorder create_recorder(llvm::Function& function) {
+Recorder create_recorder(llvm::Function& function, unsigned values) {
   llvm::LLVMContext& context = function.getContext();
   llvm::IRBuilder<> builder(llvm::BasicBlock::Create(context, "", &function));
   llvm::BasicBlock* write = llvm::BasicBlock::Create(context, "", &function);
   llvm::BasicBlock* leave = llvm::BasicBlock::Create(context, "", &function);
-  const auto create_phi = [&] { return builder.CreatePHI(builder.getInt64Ty(), 2); };
-  const Recorder recorder{.site = builder.CreatePHI(builder.getInt32Ty(), 2),
-                          .values = {create_phi(), create_phi()}};
+  Recorder recorder{.site = builder.CreatePHI(builder.getInt32Ty(), 2), .values = {}};
+  while (recorder.values.size() < values)
+    recorder.values.push_back(builder.CreatePHI(builder.getInt64Ty(), 2));
 
   const StructAccess thread(builder, context_of(function));
   const StructAccess header(builder, thread.pointer(offsetof(ThreadContext, header)));
@@ -52,7 +51,7 @@ Recorder create_recorder(llvm::Function& function) {
   const StructAccess record(builder, state.pointer(offsetof(abi::KernelState, record)));
   record.store(header.u32(offsetof(abi::LaunchHeader, kernel)), offsetof(abi::FailureRecord, kernel));
   record.store(recorder.site, offsetof(abi::FailureRecord, site));
-  for (const unsigned index : llvm::seq(2U))
+  for (const unsigned index : llvm::seq(values))
     record.store(recorder.values[index], offsetof(abi::FailureRecord, values), index);
   for (const unsigned dimension : llvm::seq(3U))
     record.store(thread.u64(offsetof(ThreadContext, global_id), dimension),
@@ -65,15 +64,33 @@ Recorder create_recorder(llvm::Function& function) {
   return recorder;
 }
 
-FailureSite describe(const llvm::CallInst& call, bool is_index_error) {
+bool is_index_error(const llvm::CallInst& call) {
+  return call.getCalledOperand()->getName() == primitive::index_error;
+}
+
+/// Without the zeros at the end, which the record has already.
+std::vector<llvm::Value*> values_of(const llvm::CallInst& call) {
+  std::vector<llvm::Value*> values(call.arg_begin() + (is_index_error(call) ? 0 : FailureCall::first_value),
+                                   call.arg_end());
+  while (!values.empty() && llvm::PatternMatch::match(values.back(), llvm::PatternMatch::m_Zero()))
+    values.pop_back();
+  return values;
+}
+
+FailureSite describe(const llvm::CallInst& call) {
   Frame frame = user_frame(call);
-  llvm::StringRef message;
-  if (!is_index_error && !llvm::getConstantStringInfo(call.getArgOperand(0), message))
-    message = "a check failed";
-  return {.cause = is_index_error ? FailureSite::Cause::index_out_of_range : FailureSite::Cause::message,
-          .message = message.str(),
-          .file = std::move(frame.file),
-          .line = frame.line};
+  FailureSite site{.message = FailureSite::index_message,
+                   .kinds = FailureSite::index_kinds,
+                   .file = std::move(frame.file),
+                   .line = frame.line};
+  if (is_index_error(call))
+    return site;
+  site.message = constant_string(call.getArgOperand(FailureCall::message_operand)).value_or("a check failed");
+  if (const auto detail = constant_string(call.getArgOperand(FailureCall::detail_operand));
+      detail && !detail->empty())
+    site.message += ": " + detail->str();
+  site.kinds = constant_string(call.getArgOperand(FailureCall::kinds_operand)).value_or("");
+  return site;
 }
 
 void mark_unlikely(llvm::BasicBlock& block) {
@@ -87,12 +104,14 @@ void mark_unlikely(llvm::BasicBlock& block) {
     }
 }
 
-void branch_to(const Recorder& recorder, llvm::CallInst& call, std::size_t site, bool has_values) {
+void branch_to(const Recorder& recorder, llvm::CallInst& call, std::size_t site) {
   llvm::IRBuilder<> builder(call.getContext());
   llvm::BasicBlock* block = call.getParent();
   recorder.site->addIncoming(builder.getInt32(site), block);
-  for (const unsigned index : llvm::seq(2U))
-    recorder.values[index]->addIncoming(has_values ? call.getArgOperand(index) : builder.getInt64(0), block);
+  std::vector<llvm::Value*> values = values_of(call);
+  values.resize(recorder.values.size(), builder.getInt64(0));
+  for (const auto [phi, value] : llvm::zip(recorder.values, values))
+    phi->addIncoming(value, block);
   llvm::changeToUnreachable(&call);
   llvm::ReplaceInstWithInst(block->getTerminator(), llvm::BranchInst::Create(recorder.site->getParent()));
   mark_unlikely(*block);
@@ -114,18 +133,22 @@ void return_if_failed(llvm::CallInst& call) {
 } // namespace
 
 void lower_failures(Unit& unit, llvm::ArrayRef<llvm::CallInst*> calls) {
-  llvm::MapVector<llvm::Function*, Recorder> recorders;
+  llvm::MapVector<llvm::Function*, std::vector<llvm::CallInst*>> failing;
   for (const llvm::StringRef name : primitive::failures)
-    for (llvm::CallInst* call : calls_to(unit.module, name)) {
-      Recorder& recorder = recorders[call->getFunction()];
-      if (!recorder.site)
-        recorder = create_recorder(*call->getFunction());
-      const bool is_index_error = name == primitive::index_error;
-      unit.info.failure_sites.push_back(describe(*call, is_index_error));
-      branch_to(recorder, *call, unit.info.failure_sites.size() - 1, is_index_error);
-    }
+    for (llvm::CallInst* call : calls_to(unit.module, name))
+      failing[call->getFunction()].push_back(call);
 
-  if (recorders.size() > recorders.count(unit.thread))
+  for (const auto& [function, failures] : failing) {
+    std::size_t values = 0;
+    for (const llvm::CallInst* call : failures)
+      values = std::max(values, values_of(*call).size());
+    const Recorder recorder = create_recorder(*function, values);
+    for (llvm::CallInst* call : failures) {
+      unit.info.failure_sites.push_back(describe(*call));
+      branch_to(recorder, *call, unit.info.failure_sites.size() - 1);
+    }
+  }
+  if (failing.size() > failing.count(unit.thread))
     for (llvm::CallInst* call : calls)
       return_if_failed(*call);
 }

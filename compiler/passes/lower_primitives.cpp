@@ -40,7 +40,7 @@ template <class FunctionOrCall> void drop_promises(FunctionOrCall& function) {
 
 /// Gives a context parameter to each function that needs one, and returns the calls that pass it on.
 std::vector<llvm::CallInst*> add_context_parameters(Unit& unit) {
-  std::vector<llvm::StringLiteral> users(primitive::queries.begin(), primitive::queries.end());
+  std::vector<llvm::StringRef> users(primitive::queries.begin(), primitive::queries.end());
   llvm::append_range(users, primitive::failures);
   FunctionSet needing = functions_reaching(unit.module, users);
   needing.insert(unit.thread);
@@ -114,6 +114,18 @@ llvm::Value* answer(llvm::CallInst& call, llvm::StringRef query) {
   if (query == primitive::shared)
     return builder.CreateInBoundsPtrAdd(thread.pointer(offsetof(ThreadContext, static_shared)),
                                         call.getArgOperand(0));
+  if (query == primitive::lane_id)
+    return thread.u32(offsetof(ThreadContext, lane_id));
+  if (query == primitive::resource)
+    return builder.CreateLoad(call.getType(),
+                              builder.CreateInBoundsPtrAdd(thread.pointer(offsetof(ThreadContext, arguments)),
+                                                           call.getArgOperand(0)));
+  // The context is in the kernel's frame. AMD's stack grows up, and the others down.
+  if (query == primitive::stack_depth)
+    return builder.CreateBinaryIntrinsic(
+        llvm::Intrinsic::abs,
+        builder.CreatePtrDiff(builder.getInt8Ty(), thread.address(0), call.getArgOperand(0)),
+        builder.getFalse());
   if (query == primitive::dynamic_shared)
     return thread.pointer(offsetof(ThreadContext, dynamic_shared));
 
@@ -130,6 +142,8 @@ llvm::Value* answer(llvm::CallInst& call, llvm::StringRef query) {
 
 void lower_primitives(Unit& unit) {
   note_launch_requirements(unit);
+  for (llvm::CallInst* call : calls_to(unit.module, primitive::wave_size))
+    replace_and_erase(*call, llvm::ConstantInt::get(call->getType(), unit.wave_size));
   lower_failures(unit, add_context_parameters(unit));
 
   for (const llvm::StringRef query : primitive::queries)

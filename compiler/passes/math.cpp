@@ -2,6 +2,7 @@
 
 #include "passes/ir_utilities.hpp"
 #include "passes/library.hpp"
+#include "passes/primitives.hpp"
 #include "passes/run_passes.hpp"
 
 #include <kiln/error.hpp>
@@ -50,14 +51,10 @@ llvm::Value* call_libm(llvm::IRBuilder<>& builder, llvm::StringRef name,
   llvm::Type* type = arguments[0]->getType();
   llvm::Type* precision = type->isDoubleTy() ? type : builder.getFloatTy();
   llvm::SmallVector<llvm::Value*> widened;
-  llvm::SmallVector<llvm::Type*> types;
-  for (llvm::Value* argument : arguments) {
+  for (llvm::Value* argument : arguments)
     widened.push_back(argument->getType() == type ? builder.CreateFPExt(argument, precision) : argument);
-    types.push_back(widened.back()->getType());
-  }
-  const llvm::FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-      (name + (type->isDoubleTy() ? "" : "f")).str(), llvm::FunctionType::get(precision, types, false));
-  return builder.CreateFPTrunc(builder.CreateCall(callee, widened), type);
+  return builder.CreateFPTrunc(
+      call_named(builder, (name + (type->isDoubleTy() ? "" : "f")).str(), precision, widened), type);
 }
 
 llvm::Value* make_pair(llvm::IRBuilder<>& builder, llvm::Type* type, llvm::Value* first,
@@ -150,6 +147,13 @@ void forward(llvm::Function& function, const llvm::Function& callee, const MathF
 } // namespace
 
 bool is_math_function(const llvm::Function& function) { return identify(function).has_value(); }
+
+bool is_host_only(const llvm::Function& function) {
+  return function.isDeclaration() && !function.isIntrinsic() && !is_primitive(function.getName()) &&
+         !is_math_function(function);
+}
+
+bool is_math_name(llvm::StringRef name) { return llvm::is_contained(math_functions, name); }
 
 void link_math(Unit& unit, const MathLibrary& library) {
   respell_as_libm(unit.module);

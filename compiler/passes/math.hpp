@@ -13,6 +13,12 @@ namespace kiln::compiler {
 /// Whether this is a declaration of a libm function that every target has.
 bool is_math_function(const llvm::Function& function);
 
+/// Whether this is a declaration that no target will supply.
+bool is_host_only(const llvm::Function& function);
+
+/// Whether `name`, such as `sin`, is that of such a function for double.
+bool is_math_name(llvm::StringRef name);
+
 struct MathLibrary {
   /// The library's symbol for a function such as `sin`, in single or double precision.
   llvm::function_ref<std::string(llvm::StringRef name, bool is_float)> symbol;

@@ -7,20 +7,41 @@
 
 namespace kiln::compiler {
 
-/// Resolves calls into the host's runtime to the device code of `devicelibs/overlay`.
-void link_overlay(Unit& unit);
-/// Removes what belongs to the host's processor and to unwinding, and applies the options that edit IR.
-void prepare(Unit& unit);
-/// Finds uses of host variables, before optimisation can fold them into wrong constants.
-void check_globals(Unit& unit);
+/// Makes each use of a `kiln::Global` in `file` a query of its address. `origin` is as in `DeviceGlobal`.
+void bind_globals(Unit& unit, llvm::Module& file, std::uint32_t origin, bool is_from_source);
+/// Turns each way of giving up, from `throw` to `abort`, into a failure, and removes unwinding.
+void lower_exceptions(Unit& unit);
 /// Makes `unit.thread`, which takes the argument block.
 void wrap_entry(Unit& unit);
 /// Gives each call site of `kiln::shared` its own part of the block's memory.
 void place_shared(Unit& unit);
-/// Inlines and simplifies, in ways that suit every target.
+/// Resolves calls into the host's runtime to the device code of `devicelibs/overlay`.
+void link_overlay(Unit& unit);
+/// Leaves out host-only code, such as a stream, that only prepares the message of a failure.
+void skip_error_messages(Unit& unit);
+/// Removes what belongs to the host's processor, and applies the options that edit IR.
+void prepare(Unit& unit);
+
+/// Inlines and simplifies, in ways that suit every target. It runs the next five; those that return a
+/// bool say whether they changed anything.
 void flatten(Unit& unit);
+bool resolve_target(Unit& unit);
+/// Makes real calls of `kiln::intrinsic` and `kiln::device_asm`.
+bool lower_native(Unit& unit);
+/// Restates the host's vector instructions and its empty assembly in plain IR.
+void lower_host_simd(Unit& unit);
+/// Makes a constant of each `static const` local whose initialiser has folded.
+bool fold_statics(Unit& unit);
+/// Evaluates libm on long double constants, and moves a long double that is only copied as an integer.
+bool fold_long_double(Unit& unit);
+
 /// Throws `CompileError` with everything that a device cannot run.
 void validate(Unit& unit);
+/// Makes recursion that is too deep a failure, and not a fault.
+void guard_recursion(Unit& unit);
+/// Adds the addresses of the globals, heap and mailbox that are still used to the argument block.
+void place_resources(Unit& unit);
+
 /// LLVM's name for each `kiln::Scope`.
 using ScopeNames = std::array<const char*, 3>;
 void lower_atomic_scopes(Unit& unit, const ScopeNames& names);

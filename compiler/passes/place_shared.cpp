@@ -24,6 +24,9 @@ void place_shared(Unit& unit) {
 
   constexpr std::uint64_t most = std::numeric_limits<std::uint32_t>::max();
   std::uint64_t end = 0;
+  bool has_zeroed = false;
+  llvm::BasicBlock& entry = unit.thread->getEntryBlock();
+  llvm::IRBuilder<> prologue(&entry, entry.getFirstNonPHIOrDbgOrAlloca());
   for (llvm::CallInst* call : calls_to(unit.module, primitive::shared)) {
     const auto* size = llvm::dyn_cast<llvm::ConstantInt>(call->getArgOperand(0));
     const auto* alignment = llvm::dyn_cast<llvm::ConstantInt>(call->getArgOperand(1));
@@ -37,7 +40,17 @@ void place_shared(Unit& unit) {
     const std::uint64_t offset = llvm::alignTo(end, std::max<std::uint64_t>(alignment->getZExtValue(), 16));
     end = std::min(offset + size->getLimitedValue(most), most);
     call->setArgOperand(0, llvm::ConstantInt::get(size->getType(), offset));
+    if (call->getArgOperand(2) != prologue.getFalse()) {
+      end = std::min(llvm::alignTo(end, 16), most);
+      llvm::Value* memory = call_named(prologue, primitive::shared, call->getType(),
+                                       {call->getArgOperand(0), call->getArgOperand(1), prologue.getFalse()});
+      call_named(prologue, "kiln_zero_shared", prologue.getVoidTy(),
+                 {memory, prologue.getInt64(end - offset)});
+      has_zeroed = true;
+    }
   }
+  if (has_zeroed)
+    call_named(prologue, primitive::barrier, prologue.getVoidTy());
   unit.info.static_shared_bytes = static_cast<std::uint32_t>(end);
 }
 

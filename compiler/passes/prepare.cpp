@@ -5,22 +5,9 @@
 
 #include <llvm/IR/AttributeMask.h>
 #include <llvm/IR/Operator.h>
-#include <llvm/Transforms/Utils/Local.h>
 
 namespace kiln::compiler {
 namespace {
-
-/// Nothing unwinds in a kernel, so clean-ups and handlers are dead code.
-void remove_unwinding(llvm::Function& function) {
-  for (llvm::InvokeInst* invoke : instructions_of<llvm::InvokeInst>(function))
-    llvm::changeToCall(invoke);
-  if (function.hasPersonalityFn()) {
-    llvm::removeUnreachableBlocks(function);
-    function.setPersonalityFn(nullptr);
-  }
-  function.setDoesNotThrow();
-  function.setUWTableKind(llvm::UWTableKind::None);
-}
 
 /// The string attributes are all settings of the host's processor and code generator.
 void remove_host_attributes(llvm::Function& function) {
@@ -40,24 +27,23 @@ void describe_primitives(llvm::Module& module) {
   };
   llvm::for_each(primitive::queries, make_pure);
   make_pure(primitive::scoped);
-  // Merged calls would have no line to report.
-  for (const llvm::StringRef name : primitive::failures)
+  make_pure(primitive::target_is);
+  // Merged calls would have no line to report, and no constant operands.
+  for (const llvm::StringRef name : {primitive::fail, primitive::index_error, primitive::global,
+                                     primitive::mailbox, primitive::target_is, primitive::native})
     if (llvm::Function* function = module.getFunction(name))
       function->addFnAttr(llvm::Attribute::NoMerge);
 }
 
-void inline_always(llvm::Function& function) {
-  function.removeFnAttr(llvm::Attribute::OptimizeNone);
-  function.removeFnAttr(llvm::Attribute::NoInline);
-  function.addFnAttr(llvm::Attribute::AlwaysInline);
-  for (llvm::CallInst* call : calls_to(&function))
-    call->removeFnAttr(llvm::Attribute::NoInline);
-}
-
-void protect_barriers(llvm::Module& module) {
-  if (llvm::Function* barrier = module.getFunction(primitive::barrier))
-    barrier->setConvergent();
-  for (llvm::Function* function : functions_reaching(module, primitive::barrier)) {
+void protect_collectives(Unit& unit) {
+  std::vector<llvm::StringRef> names(primitive::collectives.begin(), primitive::collectives.end());
+  names.push_back(primitive::native);
+  for (const llvm::StringRef name : names)
+    if (llvm::Function* collective = unit.module.getFunction(name))
+      collective->setConvergent();
+  for (llvm::Function* function : functions_reaching(unit.module, names)) {
+    if (function == unit.thread)
+      continue;
     function->setConvergent();
     inline_always(*function);
     // Other threads write through the same pointer, which __restrict__ lets LLVM overlook at a barrier.
@@ -86,7 +72,7 @@ void apply_options(Unit& unit) {
         instruction->setFast(true);
   if (unit.options.always_inline)
     for (llvm::Function& function : unit.module)
-      if (!function.isDeclaration())
+      if (!function.isDeclaration() && &function != unit.thread)
         inline_always(function);
 }
 
@@ -94,14 +80,16 @@ void apply_options(Unit& unit) {
 
 void prepare(Unit& unit) {
   for (llvm::Function& function : unit.module) {
-    remove_unwinding(function);
     remove_host_attributes(function);
+    // A failure quotes only constants, and LLVM does not inline on the way to `unreachable`.
+    if (function.doesNotReturn() && !function.isDeclaration())
+      inline_always(function);
   }
   describe_primitives(unit.module);
-  protect_barriers(unit.module);
+  protect_collectives(unit);
   define_type_info_vtables(unit.module);
   apply_options(unit);
-  // Not only for speed: clean-up code may be the only user of a host variable.
+
   run_passes(unit.module, "globaldce");
 }
 

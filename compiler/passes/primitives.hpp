@@ -3,6 +3,7 @@
 
 #include <job/abi.hpp>
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
 #include <array>
@@ -11,31 +12,62 @@
 namespace kiln::compiler {
 namespace primitive {
 
-inline constexpr llvm::StringLiteral global_id = "kiln_global_id";
+inline constexpr llvm::StringRef global_id = "kiln_global_id";
 /// The low half of the global id. `flatten` introduces it.
-inline constexpr llvm::StringLiteral narrow_global_id = "kiln_narrow_global_id";
-inline constexpr llvm::StringLiteral thread_id = "kiln_thread_id";
-inline constexpr llvm::StringLiteral block_id = "kiln_block_id";
-inline constexpr llvm::StringLiteral block_size = "kiln_block_size";
-inline constexpr llvm::StringLiteral grid_size = "kiln_grid_size";
-inline constexpr llvm::StringLiteral barrier = "kiln_barrier";
-/// Takes a size and an alignment until `place_shared`, and an offset and an alignment after it.
-inline constexpr llvm::StringLiteral shared = "kiln_shared";
-inline constexpr llvm::StringLiteral dynamic_shared = "kiln_dynamic_shared";
-inline constexpr llvm::StringLiteral dynamic_shared_bytes = "kiln_dynamic_shared_bytes";
-inline constexpr llvm::StringLiteral scoped = "kiln_scoped";
-inline constexpr llvm::StringLiteral index_error = "kiln_index_error";
-inline constexpr llvm::StringLiteral fail = "kiln_fail";
+inline constexpr llvm::StringRef narrow_global_id = "kiln_narrow_global_id";
+inline constexpr llvm::StringRef thread_id = "kiln_thread_id";
+inline constexpr llvm::StringRef block_id = "kiln_block_id";
+inline constexpr llvm::StringRef block_size = "kiln_block_size";
+inline constexpr llvm::StringRef grid_size = "kiln_grid_size";
+inline constexpr llvm::StringRef barrier = "kiln_barrier";
+/// Takes a size until `place_shared`, and an offset after it.
+inline constexpr llvm::StringRef shared = "kiln_shared";
+inline constexpr llvm::StringRef dynamic_shared = "kiln_dynamic_shared";
+inline constexpr llvm::StringRef dynamic_shared_bytes = "kiln_dynamic_shared_bytes";
+inline constexpr llvm::StringRef scoped = "kiln_scoped";
+inline constexpr llvm::StringRef fence = "kiln_fence";
+inline constexpr llvm::StringRef pause = "kiln_pause";
+inline constexpr llvm::StringRef wave_size = "kiln_wave_size";
+inline constexpr llvm::StringRef lane_id = "kiln_lane_id";
+inline constexpr llvm::StringRef shuffle = "kiln_shuffle";
+inline constexpr llvm::StringRef ballot = "kiln_ballot";
+inline constexpr llvm::StringRef target_is = "kiln_target_is";
+inline constexpr llvm::StringRef native = "kiln_native";
+inline constexpr llvm::StringRef index_error = "kiln_index_error";
+inline constexpr llvm::StringRef fail = "kiln_fail";
+inline constexpr llvm::StringRef heap = "kiln_heap";
+inline constexpr llvm::StringRef mailbox = "kiln_mailbox";
+/// The address of a `kiln::Global`, by its place in `KernelInfo::globals`.
+inline constexpr llvm::StringRef global = "kiln_global";
+/// What `place_resources` turns those three into: the address at an offset in the argument block.
+inline constexpr llvm::StringRef resource = "kiln_resource";
+/// How far an address on the stack is from the kernel's own frame.
+inline constexpr llvm::StringRef stack_depth = "kiln_stack_depth";
+/// Stands before a call that may throw to a handler which carries on.
+inline constexpr llvm::StringRef catch_resumes = "kiln_catch_resumes";
 
 /// Those whose result depends only on their operands and on the thread.
-inline constexpr std::array queries{global_id, narrow_global_id, thread_id,
-                                    block_id,  block_size,       grid_size,
-                                    shared,    dynamic_shared,   dynamic_shared_bytes};
+inline constexpr std::array queries{
+    global_id,      narrow_global_id,     thread_id, block_id, block_size, grid_size, shared,
+    dynamic_shared, dynamic_shared_bytes, wave_size, lane_id,  heap,       mailbox,   global,
+    resource,       stack_depth};
 inline constexpr std::array failures{index_error, fail};
-inline constexpr std::array block_operations{barrier,   shared,   dynamic_shared, dynamic_shared_bytes,
+/// Those that threads must reach together.
+inline constexpr std::array collectives{barrier, shuffle, ballot};
+inline constexpr std::array block_operations{barrier,   shuffle,  ballot,         lane_id,
+                                             wave_size, shared,   dynamic_shared, dynamic_shared_bytes,
                                              thread_id, block_id, block_size,     grid_size};
+inline constexpr std::array others{scoped, fence, pause, target_is, native, catch_resumes};
 
 } // namespace primitive
+
+inline bool is_primitive(llvm::StringRef name) {
+  return llvm::is_contained(primitive::queries, name) || llvm::is_contained(primitive::failures, name) ||
+         llvm::is_contained(primitive::collectives, name) || llvm::is_contained(primitive::others, name);
+}
+
+/// Marks the intrinsics and assembly that a kernel asked for by name, unlike the host's.
+inline constexpr llvm::StringRef native_attribute = "kiln.native";
 
 /// Marks the compare-and-swap with which a thread claims its stream's failure record.
 inline constexpr llvm::StringLiteral failure_claim_metadata = "kiln.failure";
@@ -48,6 +80,8 @@ struct ThreadContext {
   std::array<std::uint32_t, 3> narrow_global_id;
   std::array<std::uint32_t, 3> thread_id;
   std::array<std::uint32_t, 3> block_id;
+  std::uint32_t lane_id;
+  const std::byte* arguments;
   std::byte* static_shared;
   std::byte* dynamic_shared;
   /// Tells a caller to return too.

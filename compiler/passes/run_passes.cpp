@@ -21,7 +21,8 @@ llvm::ModuleInlinerWrapperPass eager_inliner(llvm::PassBuilder& builder) {
   constexpr unsigned devirtualization_rounds = 4;
   llvm::ModuleInlinerWrapperPass inliner(parameters, false, {}, llvm::InliningAdvisorMode::Default,
                                          devirtualization_rounds);
-  llvm::cantFail(builder.parsePassPipeline(inliner.getPM(), "function(sroa,early-cse,simplifycfg)"));
+  llvm::cantFail(
+      builder.parsePassPipeline(inliner.getPM(), "function(sroa,early-cse,simplifycfg,tailcallelim)"));
   return inliner;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <job/image.hpp>
+#include <job/target.hpp>
 #include <kiln/options.hpp>
 
 #include <llvm/IR/Module.h>
@@ -14,6 +15,8 @@ namespace kiln::compiler {
 struct Unit {
   llvm::Module& module;
   const Options& options;
+  const Target& target;
+  unsigned wave_size = 0;
   KernelInfo info;
   /// What one thread runs. `wrap_entry` makes it, and `lower_primitives` adds a parameter.
   llvm::Function* thread = nullptr;

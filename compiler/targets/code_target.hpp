@@ -23,9 +23,11 @@ public:
 
   [[nodiscard]] virtual llvm::TargetMachine& machine() const = 0;
   [[nodiscard]] virtual ScopeNames scope_names() const = 0;
+  [[nodiscard]] virtual unsigned wave_size() const = 0;
   [[nodiscard]] virtual std::uint32_t max_static_shared_bytes() const = 0;
 
-  /// Adds the function that a back end launches, which runs `unit.thread`, and lowers barriers.
+  /// Adds the function that a back end launches, which runs `unit.thread`, and lowers the primitives that are
+  /// left.
   virtual llvm::Function& add_kernel(Unit& unit) const = 0;
   /// Links the device libraries, and rewrites whatever the code generator would get wrong.
   virtual void legalize(Unit& unit) const = 0;
@@ -36,7 +38,7 @@ public:
 };
 
 /// Each throws `CompileError` for a processor that LLVM does not know, or options that it cannot honour.
-std::unique_ptr<CodeTarget> make_host_target();
+std::unique_ptr<CodeTarget> make_host_target(const Options& options);
 std::unique_ptr<CodeTarget> make_ptx_target(const Target& target, const Options& options);
 std::unique_ptr<CodeTarget> make_gcn_target(const Target& target, const Options& options);
 

@@ -71,6 +71,7 @@ public:
 
   [[nodiscard]] llvm::TargetMachine& machine() const override { return machine_; }
   [[nodiscard]] ScopeNames scope_names() const override { return {"workgroup", "agent", ""}; }
+  [[nodiscard]] unsigned wave_size() const override { return wave_; }
   [[nodiscard]] std::uint32_t max_static_shared_bytes() const override { return 64 << 10; }
 
   void legalize(Unit& unit) const override {
@@ -139,8 +140,36 @@ protected:
     builder.CreateFence(llvm::AtomicOrdering::Acquire, workgroup);
   }
 
-private:
-  /// ROCm ships a file for each value of these, but none for a chip newer than itself.
+  llvm::Value* create_lane_id(llvm::IRBuilder<>& builder) const override {
+    llvm::Value* all = builder.getInt32(~0U);
+    llvm::Value* low = builder.CreateIntrinsic(llvm::Intrinsic::amdgcn_mbcnt_lo, {all, builder.getInt32(0)});
+    return wave_ == 32 ? low : builder.CreateIntrinsic(llvm::Intrinsic::amdgcn_mbcnt_hi, {all, low});
+  }
+
+  void create_pause(llvm::IRBuilder<>& builder) const override {
+    builder.CreateIntrinsic(llvm::Intrinsic::amdgcn_s_sleep, builder.getInt32(32));
+  }
+
+  llvm::Value* create_shuffle(llvm::IRBuilder<>& builder, llvm::Value* value,
+                              llvm::Value* lane) const override {
+    if (wave_ == 32 || llvm::AMDGPU::getIsaVersion(processor_).Major != 10)
+      return builder.CreateIntrinsic(llvm::Intrinsic::amdgcn_wave_shuffle, value->getType(), {value, lane});
+    // A permute stays within its half of a wave of 64, and gfx10 has no way to swap the halves.
+    llvm::Value* result = value;
+    for (const unsigned source : llvm::seq(wave_))
+      result =
+          builder.CreateSelect(builder.CreateICmpEQ(lane, builder.getInt32(source)),
+                               builder.CreateIntrinsic(llvm::Intrinsic::amdgcn_readlane, value->getType(),
+                                                       {value, builder.getInt32(source)}),
+                               result);
+    return result;
+  }
+
+  llvm::Value* create_ballot(llvm::IRBuilder<>& builder, llvm::Value* vote) const override {
+    return builder.CreateIntrinsic(llvm::Intrinsic::amdgcn_ballot, builder.getIntNTy(wave_), vote);
+  }
+
+private: /// ROCm ships a file for each value of these, but none for a chip newer than itself.
   void define_library_controls(llvm::Module& module) const {
     const llvm::AMDGPU::IsaVersion isa = llvm::AMDGPU::getIsaVersion(processor_);
     const std::initializer_list<std::pair<const char*, unsigned>> controls{

@@ -25,12 +25,26 @@ llvm::Value* shared_memory(KernelBuilder& builder, llvm::Module& module, std::ui
 
 } // namespace
 
+void GpuTarget::lower_instructions(llvm::Module& module) const {
+  for (const llvm::StringRef name :
+       {primitive::barrier, primitive::pause, primitive::shuffle, primitive::ballot})
+    for (llvm::CallInst* call : calls_to(module, name)) {
+      llvm::IRBuilder<> builder(call);
+      if (name == primitive::barrier)
+        create_barrier(builder);
+      else if (name == primitive::pause)
+        create_pause(builder);
+      else if (name == primitive::shuffle)
+        call->replaceAllUsesWith(create_shuffle(builder, call->getArgOperand(0), call->getArgOperand(1)));
+      else
+        call->replaceAllUsesWith(
+            builder.CreateZExt(create_ballot(builder, call->getArgOperand(0)), call->getType()));
+      call->eraseFromParent();
+    }
+}
+
 llvm::Function& GpuTarget::add_kernel(Unit& unit) const {
-  for (llvm::CallInst* call : calls_to(unit.module, primitive::barrier)) {
-    llvm::IRBuilder<> builder(call);
-    create_barrier(builder);
-    call->eraseFromParent();
-  }
+  lower_instructions(unit.module);
 
   llvm::Function& kernel =
       declare(unit, llvm::ArrayType::get(llvm::Type::getInt8Ty(unit.module.getContext()),
@@ -45,6 +59,8 @@ llvm::Function& GpuTarget::add_kernel(Unit& unit) const {
   if (unit.module.getFunction(primitive::dynamic_shared))
     context.store(shared_memory(builder, unit.module, 0, "kiln_dynamic_memory"),
                   offsetof(ThreadContext, dynamic_shared));
+
+  context.store(create_lane_id(builder), offsetof(ThreadContext, lane_id));
 
   llvm::Value* runs = builder.getTrue();
   for (const unsigned dimension : llvm::seq(3U)) {

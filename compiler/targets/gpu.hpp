@@ -16,7 +16,16 @@ protected:
   virtual llvm::Function& declare(Unit& unit, llvm::Type* parameters) const = 0;
   [[nodiscard]] virtual llvm::Intrinsic::ID thread_id(unsigned dimension) const = 0;
   [[nodiscard]] virtual llvm::Intrinsic::ID block_id(unsigned dimension) const = 0;
+  virtual llvm::Value* create_lane_id(llvm::IRBuilder<>& builder) const = 0;
   virtual void create_barrier(llvm::IRBuilder<>& builder) const = 0;
+  virtual void create_pause(llvm::IRBuilder<>& builder) const = 0;
+  virtual llvm::Value* create_shuffle(llvm::IRBuilder<>& builder, llvm::Value* value,
+                                      llvm::Value* lane) const = 0;
+  /// As wide as a wave.
+  virtual llvm::Value* create_ballot(llvm::IRBuilder<>& builder, llvm::Value* vote) const = 0;
+
+private:
+  void lower_instructions(llvm::Module& module) const;
 };
 
 } // namespace kiln::compiler

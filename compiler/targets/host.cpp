@@ -1,4 +1,8 @@
 // The CPU that the compiler runs on. The image is a shared object.
+#include "passes/ir_utilities.hpp"
+#include "passes/library.hpp"
+#include "passes/overlay.hpp"
+#include "passes/primitives.hpp"
 #include "passes/run_passes.hpp"
 #include "targets/code_target.hpp"
 #include "targets/external_tools.hpp"
@@ -37,8 +41,24 @@ std::string system_library(const char* name) {
   return description->l_name;
 }
 
+/// The code generator calls these by name, and libgcc 12 has neither.
+void link_bfloat_helpers(llvm::Module& module) {
+  const auto is_bfloat = [](const llvm::Instruction* value) {
+    return value->getType()->getScalarType()->isBFloatTy();
+  };
+  if (llvm::none_of(instructions_of<llvm::Instruction>(module), is_bfloat))
+    return;
+  llvm::IRBuilder<> types(module.getContext());
+  module.getOrInsertFunction("__truncsfbf2", types.getBFloatTy(), types.getFloatTy());
+  module.getOrInsertFunction("__truncdfbf2", types.getBFloatTy(), types.getDoubleTy());
+  link_library(module, open_overlay(module.getContext()), true);
+}
+
 class HostTarget final : public CodeTarget {
 public:
+  explicit HostTarget(unsigned wave) : wave_(wave) {}
+
+  [[nodiscard]] unsigned wave_size() const override { return wave_; }
   [[nodiscard]] llvm::TargetMachine& machine() const override { return host_machine(); }
   [[nodiscard]] ScopeNames scope_names() const override { return {"", "", ""}; }
   /// The smallest that a GPU has.
@@ -54,6 +74,12 @@ public:
   }
 
   void legalize(Unit& unit) const override {
+    for (llvm::CallInst* call : calls_to(unit.module, primitive::pause)) {
+      llvm::IRBuilder<> builder(call);
+      call_named(builder, "sched_yield", builder.getInt32Ty());
+      call->eraseFromParent();
+    }
+    link_bfloat_helpers(unit.module);
     // A frame that is too large then faults at the stack's guard page, and not in a neighbour's memory.
     for (llvm::Function& function : unit.module)
       if (!function.isDeclaration())
@@ -72,10 +98,15 @@ public:
         generate_code(module, machine(), llvm::CodeGenFileType::ObjectFile),
         {system_library("libm.so.6"), system_library("libgcc_s.so.1"), system_library("libc.so.6")});
   }
+
+private:
+  unsigned wave_;
 };
 
 } // namespace
 
-std::unique_ptr<CodeTarget> make_host_target() { return std::make_unique<HostTarget>(); }
+std::unique_ptr<CodeTarget> make_host_target(const Options& options) {
+  return std::make_unique<HostTarget>(options.wavefront_size == 0 ? 32 : options.wavefront_size);
+}
 
 } // namespace kiln::compiler

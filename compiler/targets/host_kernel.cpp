@@ -44,7 +44,7 @@ public:
     });
   }
 
-  void run_phases(unsigned phases) {
+  void run_phases(const Phases& phases) {
     llvm::Value* frames = work_.pointer(offsetof(abi::CpuWork, frames));
     llvm::Value* threads = CreateMul(CreateMul(count_[0], count_[1]), count_[2]);
     llvm::Value* lanes = CreateAnd(CreateAdd(threads, getInt64(abi::cpu_frame_alignment - 1)),
@@ -57,14 +57,16 @@ public:
     llvm::IRBuilder<> dispatcher(dispatch);
     llvm::SwitchInst* choose = dispatcher.CreateSwitch(dispatcher.CreateLoad(getInt32Ty(), block_next), done);
 
-    for (const unsigned phase : llvm::seq(phases)) {
+    for (const unsigned phase : llvm::seq(phases.count)) {
       if (phase > 0) {
         SetInsertPoint(create_block());
         choose->addCase(getInt32(phase), GetInsertBlock());
+        if (phase <= phases.last_of_waves)
+          show_sent_values(phase, frames, lanes, threads);
       }
       CreateStore(getInt32(finished_phase), block_next);
       for_each_thread([&](llvm::Value* lane) {
-        llvm::Value* waiting_for = CreateInBoundsGEP(getInt32Ty(), frames, lane);
+        llvm::Value* waiting_for = phase_element(*this, frames, lanes, PhaseArray::next, lane);
         llvm::Value* current = phase == 0 ? static_cast<llvm::Value*>(getInt32(0))
                                           : mark_parallel(CreateLoad(getInt32Ty(), waiting_for));
         CreateStore(current, thread_next);
@@ -100,26 +102,45 @@ private:
     return access;
   }
 
-  /// Every count is at least one.
-  llvm::BranchInst* loop(unsigned dimension, Body body) {
+  void show_sent_values(unsigned phase, llvm::Value* frames, llvm::Value* lanes, llvm::Value* threads) {
+    repeat(lanes, [&](llvm::Value* lane) {
+      const auto element = [&](PhaseArray array) { return phase_element(*this, frames, lanes, array, lane); };
+      llvm::Value* takes_part = CreateLogicalAnd(
+          CreateICmpULT(lane, threads),
+          CreateICmpEQ(CreateLoad(getInt32Ty(), element(PhaseArray::next)), getInt32(phase)));
+      CreateStore(CreateSelect(takes_part, CreateLoad(getInt32Ty(), element(PhaseArray::sent)), getInt32(0)),
+                  element(PhaseArray::seen));
+    });
+  }
+
+  /// `count` is at least one.
+  llvm::BranchInst* repeat(llvm::Value* count, Body body) {
     llvm::BasicBlock* before = GetInsertBlock();
     llvm::BasicBlock* head = create_block();
     CreateBr(head);
     SetInsertPoint(head);
     llvm::PHINode* index = CreatePHI(getInt64Ty(), 2);
-    context().store(CreateTrunc(index, getInt32Ty(), "", unit_.info.uses_blocks(), unit_.info.uses_blocks()),
-                    offsetof(ThreadContext, thread_id), dimension);
-    llvm::Value* global = CreateAdd(first_[dimension], index, "", true, true);
-    context().store(global, offsetof(ThreadContext, global_id), dimension);
-    context().store(CreateTrunc(global, getInt32Ty()), offsetof(ThreadContext, narrow_global_id), dimension);
     body(index);
     llvm::Value* next = CreateAdd(index, getInt64(1), "", true, true);
     index->addIncoming(getInt64(0), before);
     index->addIncoming(next, GetInsertBlock());
     llvm::BasicBlock* after = create_block();
-    llvm::BranchInst* latch = CreateCondBr(CreateICmpNE(next, count_[dimension]), head, after);
+    llvm::BranchInst* latch = CreateCondBr(CreateICmpNE(next, count), head, after);
     SetInsertPoint(after);
     return latch;
+  }
+
+  llvm::BranchInst* loop(unsigned dimension, Body body) {
+    return repeat(count_[dimension], [&](llvm::Value* index) {
+      context().store(
+          CreateTrunc(index, getInt32Ty(), "", unit_.info.uses_blocks(), unit_.info.uses_blocks()),
+          offsetof(ThreadContext, thread_id), dimension);
+      llvm::Value* global = CreateAdd(first_[dimension], index, "", true, true);
+      context().store(global, offsetof(ThreadContext, global_id), dimension);
+      context().store(CreateTrunc(global, getInt32Ty()), offsetof(ThreadContext, narrow_global_id),
+                      dimension);
+      body(index);
+    });
   }
 
   /// Gives `body` the thread's position in the block.
@@ -127,7 +148,12 @@ private:
     loop(2, [&](llvm::Value* z) {
       loop(1, [&](llvm::Value* y) {
         llvm::Value* row = CreateMul(CreateAdd(CreateMul(z, count_[1]), y), count_[0]);
-        llvm::BranchInst* latch = loop(0, [&](llvm::Value* x) { body(CreateAdd(row, x)); });
+        llvm::BranchInst* latch = loop(0, [&](llvm::Value* x) {
+          llvm::Value* lane = CreateAdd(row, x);
+          context().store(CreateAnd(CreateTrunc(lane, getInt32Ty()), unit_.wave_size - 1),
+                          offsetof(ThreadContext, lane_id));
+          body(lane);
+        });
         llvm::Metadata* parallel = llvm::MDNode::get(
             getContext(), {llvm::MDString::get(getContext(), "llvm.loop.parallel_accesses"), accesses_});
         llvm::MDNode* identity = llvm::MDNode::getDistinct(getContext(), {nullptr, parallel});
@@ -147,7 +173,8 @@ private:
 } // namespace
 
 llvm::Function& add_host_kernel(Unit& unit) {
-  const unsigned phases = calls_to(unit.module, primitive::barrier).empty() ? 1 : split_into_phases(unit);
+  const auto is_used = [&](llvm::StringRef name) { return !calls_to(unit.module, name).empty(); };
+  const Phases phases = llvm::any_of(primitive::collectives, is_used) ? split_into_phases(unit) : Phases{};
   llvm::Function& kernel = declare_kernel(unit.module, {0, 0});
   // These let the loads of arguments leave the loops.
   for (const unsigned parameter : {0, 1}) {
@@ -157,7 +184,7 @@ llvm::Function& add_host_kernel(Unit& unit) {
   kernel.addDereferenceableParamAttr(0, abi::parameter_bytes(unit.info.arguments.size));
 
   HostKernelBuilder builder(unit, kernel);
-  if (phases == 1)
+  if (phases.count == 1)
     builder.run_each_thread();
   else
     builder.run_phases(phases);

@@ -1,7 +1,7 @@
-// Barriers on the CPU. The code between two barriers becomes a phase, which the kernel runs for every thread
-// of the block in a loop before it starts the next. What a thread carries from phase to phase is recomputed
-// where it comes only from ids and arguments, and is otherwise kept in an array with an element for each
-// thread. Both leave the loops fit to vectorise.
+// Barriers and wave operations on the CPU. The code between two becomes a phase, which the kernel runs for
+// every thread of the block in a loop before it starts the next. What a thread carries from phase to phase is
+// recomputed where it comes only from ids and arguments, and is otherwise kept in an array with an element
+// for each thread. Both leave the loops fit to vectorise.
 #include "targets/host_phases.hpp"
 
 #include "passes/ir_utilities.hpp"
@@ -22,30 +22,63 @@ enum Parameter : std::uint8_t { arguments, context, phase, next_phase, frames, l
 
 class PhaseSplitter {
 public:
-  explicit PhaseSplitter(llvm::Function& thread) : thread_(thread), builder_(thread.getContext()) {}
+  PhaseSplitter(llvm::Function& thread, unsigned wave_size)
+      : thread_(thread), wave_size_(wave_size), builder_(thread.getContext()) {}
 
-  unsigned split() {
+  Phases split() {
     llvm::BasicBlock* start = &thread_.getEntryBlock();
     builder_.SetInsertPoint(llvm::BasicBlock::Create(thread_.getContext(), "", &thread_, start));
     llvm::SwitchInst* resume = builder_.CreateSwitch(thread_.getArg(phase), start);
     builder_.SetInsertPoint(resume);
 
-    for (llvm::CallInst* barrier : calls_to(*thread_.getParent(), primitive::barrier)) {
-      llvm::ConstantInt* number = builder_.getInt32(resume->getNumCases() + 1);
-      llvm::BasicBlock* before = barrier->getParent();
-      resume->addCase(number, before->splitBasicBlock(barrier->getNextNode()));
-      llvm::IRBuilder<>(barrier).CreateStore(number, thread_.getArg(next_phase));
-      llvm::ReplaceInstWithInst(before->getTerminator(), llvm::ReturnInst::Create(thread_.getContext()));
-      barrier->eraseFromParent();
-    }
+    Phases phases;
+    for (const llvm::StringRef name : {primitive::shuffle, primitive::ballot, primitive::barrier})
+      for (llvm::CallInst* call : calls_to(*thread_.getParent(), name)) {
+        if (name != primitive::barrier) {
+          exchange(*call, name == primitive::shuffle);
+          phases.last_of_waves = phases.count;
+          frame_bytes_ = std::uint64_t{3} * phase_bytes;
+        }
+        llvm::ConstantInt* number = builder_.getInt32(phases.count++);
+        llvm::BasicBlock* before = call->getParent();
+        resume->addCase(number, before->splitBasicBlock(call->getNextNode()));
+        llvm::IRBuilder<>(call).CreateStore(number, thread_.getArg(next_phase));
+        llvm::ReplaceInstWithInst(before->getTerminator(), llvm::ReturnInst::Create(thread_.getContext()));
+        call->eraseFromParent();
+      }
     move_locals_to_frames();
     carry_values();
-    return resume->getNumCases() + 1;
+    return phases;
   }
 
   [[nodiscard]] std::uint64_t frame_bytes() const { return frame_bytes_; }
 
 private:
+  /// Sends the operand of a shuffle or ballot before the call, and reads its result after it.
+  void exchange(llvm::CallInst& call, bool is_shuffle) {
+    llvm::IRBuilder<> builder(&call);
+    const auto element = [&](PhaseArray array, llvm::Value* index) {
+      return phase_element(builder, thread_.getArg(frames), thread_.getArg(lanes), array, index);
+    };
+    builder.CreateStore(builder.CreateZExt(call.getArgOperand(0), builder.getInt32Ty()),
+                        element(PhaseArray::sent, thread_.getArg(lane)));
+
+    builder.SetInsertPoint(call.getNextNode());
+    llvm::Value* first = builder.CreateAnd(thread_.getArg(lane), -std::uint64_t{wave_size_});
+    if (is_shuffle) {
+      llvm::Value* source =
+          builder.CreateAdd(first, builder.CreateZExt(call.getArgOperand(1), first->getType()));
+      call.replaceAllUsesWith(builder.CreateLoad(call.getType(), element(PhaseArray::seen, source)));
+    } else {
+      llvm::Value* votes =
+          builder.CreateAlignedLoad(llvm::FixedVectorType::get(builder.getInt32Ty(), wave_size_),
+                                    element(PhaseArray::seen, first), llvm::Align(phase_bytes));
+      call.replaceAllUsesWith(builder.CreateZExt(
+          builder.CreateBitCast(builder.CreateIsNotNull(votes), builder.getIntNTy(wave_size_)),
+          call.getType()));
+    }
+  }
+
   /// This thread's element of a new array. `lanes` is a multiple of the largest alignment allowed.
   llvm::Value* create_slot(std::uint64_t size, llvm::Align alignment) {
     if (alignment > abi::cpu_frame_alignment)
@@ -87,7 +120,8 @@ private:
     const bool is_pure = load ? load->isSimple() && is_fixed_memory(load->getPointerOperand())
                               : llvm::isa<llvm::BinaryOperator, llvm::CastInst, llvm::CmpInst,
                                           llvm::GetElementPtrInst, llvm::SelectInst>(instruction);
-    return is_pure && --budget >= 0 &&
+    --budget;
+    return is_pure && budget >= 0 &&
            llvm::all_of(instruction->operand_values(),
                         [&](const llvm::Value* operand) { return is_recomputable(operand, budget); });
   }
@@ -103,14 +137,15 @@ private:
     return copy;
   }
 
-  /// Mends each use that a phase can now reach without passing its definition.
-  void carry_values() {
+  struct Carried {
+    llvm::Instruction* value = nullptr;
+    std::vector<llvm::Use*> uses;
+    bool is_recomputed = false;
+  };
+
+  /// Each use that a phase can now reach without passing its definition.
+  std::vector<Carried> find_carried() {
     const llvm::DominatorTree dominators(thread_);
-    struct Carried {
-      llvm::Instruction* value;
-      std::vector<llvm::Use*> uses;
-      bool is_recomputed;
-    };
     std::vector<Carried> all;
     for (llvm::Instruction& value : llvm::instructions(thread_)) {
       std::vector<llvm::Use*> uses;
@@ -123,7 +158,11 @@ private:
             {.value = &value, .uses = std::move(uses), .is_recomputed = is_recomputable(&value, budget)});
     }
 
-    for (const Carried& carried : all) {
+    return all;
+  }
+
+  void carry_values() {
+    for (const Carried& carried : find_carried()) {
       llvm::Type* type = carried.value->getType();
       llvm::Value* slot = nullptr;
       if (!carried.is_recomputed) {
@@ -149,6 +188,7 @@ private:
   }
 
   llvm::Function& thread_;
+  unsigned wave_size_;
   /// Inserts in the new entry block, which every phase passes through.
   llvm::IRBuilder<> builder_;
   std::uint64_t frame_bytes_ = phase_bytes;
@@ -156,12 +196,12 @@ private:
 
 } // namespace
 
-unsigned split_into_phases(Unit& unit) {
+Phases split_into_phases(Unit& unit) {
   llvm::IRBuilder<> types(unit.module.getContext());
   unit.thread = &append_parameters(*unit.thread, {types.getInt32Ty(), types.getPtrTy(), types.getPtrTy(),
                                                   types.getInt64Ty(), types.getInt64Ty()});
-  PhaseSplitter splitter(*unit.thread);
-  const unsigned phases = splitter.split();
+  PhaseSplitter splitter(*unit.thread, unit.wave_size);
+  const Phases phases = splitter.split();
   unit.info.frame_bytes = static_cast<std::uint32_t>(splitter.frame_bytes());
   return phases;
 }

@@ -2,14 +2,38 @@
 
 #include "passes/unit.hpp"
 
+#include <llvm/IR/IRBuilder.h>
+
 namespace kiln::compiler {
 
-/// The start of the frames holds the phase that each thread runs next, as 32 bits.
+/// The frames start with arrays that have 32 bits for each thread. The last two exist only with wave
+/// operations.
+enum class PhaseArray : std::uint8_t {
+  /// The phase that the thread runs next.
+  next,
+  /// What it gives to a wave operation.
+  sent,
+  /// A copy that holds still while the next phase runs, with zero for a thread that is not in that phase.
+  seen
+};
 inline constexpr std::uint32_t phase_bytes = 4;
 
-/// Splits `unit.thread` at its barriers and returns the number of phases. The thread gains the parameters
-/// (i32 phase, ptr next, ptr frames, i64 lanes, i64 lane). It runs `phase`, and if that ends at a barrier,
+inline llvm::Value* phase_element(llvm::IRBuilder<>& builder, llvm::Value* frames, llvm::Value* lanes,
+                                  PhaseArray array, llvm::Value* lane) {
+  llvm::Value* start = builder.CreateNUWMul(lanes, builder.getInt64(static_cast<unsigned>(array)));
+  return builder.CreateInBoundsGEP(builder.getInt32Ty(),
+                                   builder.CreateInBoundsGEP(builder.getInt32Ty(), frames, start), lane);
+}
+
+struct Phases {
+  unsigned count = 1;
+  /// Phases one to this follow wave operations. The lowest runs first, so a barrier waits for them all.
+  unsigned last_of_waves = 0;
+};
+
+/// Splits `unit.thread` at its barriers and wave operations. The thread gains the parameters
+/// (i32 phase, ptr next, ptr frames, i64 lanes, i64 lane). It runs `phase`, and unless that ends in a return,
 /// stores the phase after it to `next`. Sets `unit.info.frame_bytes`.
-unsigned split_into_phases(Unit& unit);
+Phases split_into_phases(Unit& unit);
 
 } // namespace kiln::compiler

@@ -36,6 +36,7 @@ KernelBuilder::KernelBuilder(Unit& unit, llvm::Function& kernel)
                                                          : header().address(sizeof(abi::LaunchHeader));
   context_ = create_local(*this, sizeof(ThreadContext), alignof(ThreadContext));
   context().store(header_, offsetof(ThreadContext, header));
+  context().store(arguments_, offsetof(ThreadContext, arguments));
 }
 
 void KernelBuilder::return_unless(llvm::Value* condition) {

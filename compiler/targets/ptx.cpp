@@ -1,4 +1,5 @@
-// NVIDIA. The image is PTX of the oldest version that has the chip, so that any driver for the chip takes it.
+// NVIDIA. The image is PTX of the oldest version that has the chip and `nanosleep`, so that old drivers take
+// it.
 #include "passes/library.hpp"
 #include "passes/math.hpp"
 #include "targets/external_tools.hpp"
@@ -66,15 +67,17 @@ void keep_order_and_scope(llvm::AtomicRMWInst& atomic) {
 class PtxTarget final : public GpuTarget {
 public:
   explicit PtxTarget(const Target& target)
-      : processor_(target.processor), machine_(target_machine("nvptx64-nvidia-cuda", processor_, "")) {
-    llvm::StringRef digits = llvm::StringRef(processor_).split('_').second;
-    if (digits.consumeInteger(10, architecture_) || architecture_ < oldest_architecture)
+      : processor_(target.processor),
+        machine_(target_machine("nvptx64-nvidia-cuda", processor_, target.capability() < 75 ? "+ptx63" : "")),
+        architecture_(target.capability()) {
+    if (architecture_ < oldest_architecture)
       throw CompileError(
           fmt::format("target '{}' is too old: Kiln needs sm_{} or later", processor_, oldest_architecture));
   }
 
   [[nodiscard]] llvm::TargetMachine& machine() const override { return machine_; }
   [[nodiscard]] ScopeNames scope_names() const override { return {"block", "device", ""}; }
+  [[nodiscard]] unsigned wave_size() const override { return 32; }
   [[nodiscard]] std::uint32_t max_static_shared_bytes() const override { return 48 << 10; }
 
   void legalize(Unit& unit) const override {
@@ -135,8 +138,26 @@ protected:
     builder.CreateIntrinsic(llvm::Intrinsic::nvvm_barrier_cta_sync_all, builder.getInt32(0));
   }
 
-private:
-  /// Left to LLVM, libdevice's square roots would be approximate.
+  llvm::Value* create_lane_id(llvm::IRBuilder<>& builder) const override {
+    return builder.CreateIntrinsic(llvm::Intrinsic::nvvm_read_ptx_sreg_laneid, {});
+  }
+
+  void create_pause(llvm::IRBuilder<>& builder) const override {
+    builder.CreateIntrinsic(llvm::Intrinsic::nvvm_nanosleep, builder.getInt32(1000));
+  }
+
+  // These two name every lane, and wait for those that have not exited.
+  llvm::Value* create_shuffle(llvm::IRBuilder<>& builder, llvm::Value* value,
+                              llvm::Value* lane) const override {
+    return builder.CreateIntrinsic(llvm::Intrinsic::nvvm_shfl_sync_idx_i32,
+                                   {builder.getInt32(~0U), value, lane, builder.getInt32(wave_size() - 1)});
+  }
+
+  llvm::Value* create_ballot(llvm::IRBuilder<>& builder, llvm::Value* vote) const override {
+    return builder.CreateIntrinsic(llvm::Intrinsic::nvvm_vote_ballot_sync, {builder.getInt32(~0U), vote});
+  }
+
+private: /// Left to LLVM, libdevice's square roots would be approximate.
   void answer_libdevice_queries(llvm::Module& module) const {
     for (llvm::CallInst* call : calls_to(module, "__nvvm_reflect")) {
       llvm::StringRef query;
@@ -150,7 +171,7 @@ private:
 
   std::string processor_;
   llvm::TargetMachine& machine_;
-  unsigned architecture_ = 0;
+  unsigned architecture_;
 };
 
 } // namespace

@@ -1,34 +1,10 @@
 // The compiler's helpers for complex products and quotients, with the infinities of C's Annex G.
-#include <cmath>
-#include <limits>
+#include "complex.hpp"
+
+using overlay::Complex;
+using overlay::infinity;
 
 namespace {
-
-template <class T> struct Complex {
-  T re;
-  T im;
-
-  [[nodiscard]] bool is_infinite() const { return std::isinf(re) || std::isinf(im); }
-  [[nodiscard]] bool is_finite() const { return std::isfinite(re) && std::isfinite(im); }
-  [[nodiscard]] bool is_lost() const { return std::isnan(re) && std::isnan(im); }
-  [[nodiscard]] Complex conjugate() const { return {re, -im}; }
-  [[nodiscard]] Complex scaled(T factor) const { return {re * factor, im * factor}; }
-  [[nodiscard]] Complex times(Complex other) const {
-    return {(re * other.re) - (im * other.im), (re * other.im) + (im * other.re)};
-  }
-
-  /// The same direction without infinities and NaNs, from which a product's direction can be had.
-  [[nodiscard]] Complex direction() const {
-    const auto part = [this](T value) {
-      if (is_infinite())
-        return std::copysign(std::isinf(value) ? T(1) : T(0), value);
-      return std::isnan(value) ? std::copysign(T(0), value) : value;
-    };
-    return {part(re), part(im)};
-  }
-};
-
-template <class T> constexpr T infinity = std::numeric_limits<T>::infinity();
 
 template <class T> Complex<T> multiply(Complex<T> a, Complex<T> b) {
   const Complex<T> product = a.times(b);
@@ -57,12 +33,11 @@ template <class T> Complex<T> divide(Complex<T> a, Complex<T> b) {
   return quotient;
 }
 
-template struct Complex<float>;
-template struct Complex<double>;
-
 } // namespace
 
-// A struct of two floats or doubles is returned as the _Complex type that callers expect.
+template struct overlay::Complex<float>;
+template struct overlay::Complex<double>;
+
 extern "C" {
 Complex<float> __mulsc3(float a, float b, float c, float d) { return multiply<float>({a, b}, {c, d}); }
 Complex<double> __muldc3(double a, double b, double c, double d) { return multiply<double>({a, b}, {c, d}); }

@@ -26,3 +26,12 @@ int clamped_exponent(long exponent) {
 
 KILN_MATH(float, scalblnf, float x, long exponent) { return std::scalbn(x, clamped_exponent(exponent)); }
 KILN_MATH(double, scalbln, double x, long exponent) { return std::scalbn(x, clamped_exponent(exponent)); }
+
+KILN_MATH(void, sincosf, float x, float* sine, float* cosine) {
+  *sine = std::sin(x);
+  *cosine = std::cos(x);
+}
+KILN_MATH(void, sincos, double x, double* sine, double* cosine) {
+  *sine = std::sin(x);
+  *cosine = std::cos(x);
+}

@@ -24,9 +24,13 @@ Allocation::Allocation(DeviceState& device, std::size_t bytes)
     : device_(device), bytes_(bytes), memory_(allocate_memory(device.backend(), bytes)) {}
 
 // A queued kernel on any stream may hold a Span or a pointer into the memory.
-Allocation::~Allocation() { device_.wait_quietly(); }
+Allocation::~Allocation() {
+  device_.wait_quietly();
+  device_.host_functions().remove(address());
+}
 
 Allocation* allocate(Device device, std::size_t count, std::size_t element_size, std::size_t alignment) {
+  refuse_in_host_function();
   if (alignment > backend::memory_alignment)
     throw Error(fmt::format("an Array's elements can be aligned to at most {} bytes, not {}",
                             backend::memory_alignment, alignment));
@@ -54,6 +58,11 @@ void copy_into(const Allocation* allocation, const void* source) {
   });
 }
 
+void overwrite(const Allocation& allocation, const void* source) {
+  allocation.device().synchronize(allocation.last_stream);
+  copy_into(&allocation, source);
+}
+
 void copy_out_of(const Allocation* allocation, void* destination) {
   Access::state(device_of(allocation)).synchronize(allocation ? allocation->last_stream.load() : nullptr);
   transfer_now(allocation, [&](backend::Queue& queue) {
@@ -75,5 +84,6 @@ void kiln_release(void* allocation) {
 }
 
 void kiln_element_access() {
-  throw kiln::Error("only a kernel can use an Array's elements; on the host, call to_vector()");
+  throw kiln::Error("only a kernel can use an Array's elements or a Global's value; on the host, call "
+                    "to_vector() or get()");
 }

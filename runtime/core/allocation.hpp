@@ -31,4 +31,7 @@ private:
   DeviceMemory memory_;
 };
 
+/// Waits as `copy_out_of` does, and then copies in.
+void overwrite(const Allocation& allocation, const void* source);
+
 } // namespace kiln::detail

@@ -96,6 +96,8 @@ const std::string& Device::name() const { return state_->description().name; }
 std::string Device::target() const { return state_->description().target.id(); }
 std::size_t Device::memory_bytes() const { return state_->description().memory_bytes; }
 std::size_t Device::compile_count() const { return state_->cache().compile_count(); }
+void Device::reserve_heap(std::size_t bytes) const { state_->heap().reserve(bytes); }
+std::size_t Device::heap_bytes_in_use() const { return state_->heap().bytes_in_use(); }
 void Device::synchronize() const { state_->synchronize(); }
 
 void synchronize() { Device::current().synchronize(); }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include "core/globals.hpp"
+#include "core/heap.hpp"
+#include "core/host_functions.hpp"
 #include "jit/kernel_cache.hpp"
 
 #include <backends/backend.hpp>
@@ -20,6 +23,9 @@ public:
   [[nodiscard]] backend::Device& backend() const { return *backend_; }
   [[nodiscard]] const backend::Description& description() const { return description_; }
   KernelCache& cache() { return cache_; }
+  GlobalStore& globals() { return globals_; }
+  DeviceHeap& heap() { return heap_; }
+  HostFunctions& host_functions() { return host_functions_; }
 
   /// Dropping the last copy of the result waits for the stream.
   std::shared_ptr<StreamState> create_stream();
@@ -40,6 +46,9 @@ private:
   std::unique_ptr<backend::Device> backend_;
   const backend::Description& description_;
   KernelCache cache_;
+  GlobalStore globals_{*this};
+  DeviceHeap heap_{*this};
+  HostFunctions host_functions_;
   std::mutex streams_mutex_;
   std::vector<std::shared_ptr<StreamState>> streams_;
 };

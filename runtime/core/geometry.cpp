@@ -49,7 +49,7 @@ void check_shared_memory(const Shape& shape, const CompiledKernel& kernel) {
   if (!shape.block)
     throw Error("kiln::threads has no blocks to share memory; use kiln::grid");
   const std::size_t limit = kernel.device->description().limits.shared_bytes;
-  const std::size_t fixed = (kernel.image.info.static_shared_bytes + abi::shared_alignment - 1) /
+  const std::size_t fixed = (std::size_t{kernel.image.info.static_shared_bytes} + abi::shared_alignment - 1) /
                             abi::shared_alignment * abi::shared_alignment;
   if (shape.shared_bytes > limit - fixed)
     throw Error(fmt::format(
@@ -73,9 +73,9 @@ Geometry plan_geometry(const Shape& shape, const CompiledKernel& kernel) {
     const std::uint64_t count = shape.extent.counts[dimension];
     const std::uint64_t block = shape.block ? shape.block->counts[dimension] : 1;
     // Independent threads can be split over several grids.
-    const std::uint64_t limit = info.uses_blocks() ? kernel.device->description().limits.grid[dimension]
-                                : shape.block      ? max_threads / abi::max_block_threads
-                                                   : max_threads;
+    const std::uint64_t split_limit = shape.block ? max_threads / abi::max_block_threads : max_threads;
+    const std::uint64_t limit =
+        info.uses_blocks() ? kernel.device->description().limits.grid[dimension] : split_limit;
     if (count > limit)
       throw Error(fmt::format("it has {} {} in {}, and the limit is {}", count,
                               shape.block ? "blocks" : "threads", axes[dimension], limit));

@@ -1,13 +1,34 @@
 #include <kiln/kernel.hpp>
 
+#include "core/allocation.hpp"
 #include "core/launch.hpp"
 
+#include <fmt/format.h>
+
 namespace kiln {
+namespace {
+
+const detail::Allocation& find_global(const detail::BoundKernel& kernel, std::string_view name,
+                                      std::size_t bytes) {
+  const KernelInfo& info = kernel.compiled->image.info;
+  if (!kernel.compiled->device)
+    throw DeviceError(fmt::format("{} was compiled for {}, and there is no such device", info.name,
+                                  kernel.compiled->target.id()));
+  std::vector<std::string_view> names;
+  for (const DeviceGlobal& global : info.globals) {
+    if (global.name == name && global.size != bytes)
+      throw Error(fmt::format("the global '{}' has {} bytes, and not {}", name, global.size, bytes));
+    if (global.name == name)
+      return *kernel.globals[names.size()];
+    names.emplace_back(global.name);
+  }
+  throw Error(fmt::format("{} uses no global '{}'; it uses [{}]", info.name, name, fmt::join(names, ", ")));
+}
+
+} // namespace
 
 void Kernel::launch_views(const Shape& shape, std::span<const detail::ArgumentView> args) const {
-  if (!functor_ && compiled_->image.info.arguments.functor.size != 0)
-    throw Error("cannot launch a Kernel that was moved from");
-  detail::launch_kernel(*compiled_, shape, functor_.get(), args);
+  detail::launch_kernel(*bound_->compiled, shape, bound_->functor.get(), bound_->globals, args);
 }
 
 void Kernel::launch(const Shape& shape, std::span<const Arg> args) const {
@@ -18,11 +39,20 @@ void Kernel::launch(const Shape& shape, std::span<const Arg> args) const {
   launch_views(shape, views);
 }
 
-const Signature& Kernel::signature() const { return compiled_->image.info.arguments.parameters; }
-const std::string& Kernel::name() const { return compiled_->image.info.name; }
-const std::string& Kernel::symbol() const { return compiled_->image.info.symbol; }
-std::string Kernel::target() const { return compiled_->target.id(); }
-const std::string& Kernel::image() const { return compiled_->image.code; }
-double Kernel::compile_milliseconds() const { return compiled_->compile_milliseconds; }
+void Kernel::write_global(std::string_view name, const void* value, std::size_t bytes) const {
+  detail::overwrite(find_global(*bound_, name, bytes), value);
+}
+
+void Kernel::read_global(std::string_view name, void* value, std::size_t bytes) const {
+  detail::copy_out_of(&find_global(*bound_, name, bytes), value);
+}
+
+const Signature& Kernel::signature() const { return bound_->compiled->image.info.arguments.parameters; }
+const std::string& Kernel::name() const { return bound_->compiled->image.info.name; }
+const std::string& Kernel::symbol() const { return bound_->compiled->image.info.symbol; }
+std::string Kernel::target() const { return bound_->compiled->target.id(); }
+const std::string& Kernel::image() const { return bound_->compiled->image.code; }
+Services Kernel::uses() const { return bound_->compiled->image.info.services; }
+double Kernel::compile_milliseconds() const { return bound_->compiled->compile_milliseconds; }
 
 } // namespace kiln

@@ -26,6 +26,26 @@ StreamState& stream_for(const Shape& shape, const CompiledKernel& kernel) {
   return shape.stream ? Access::state(*shape.stream) : kernel.device->default_stream();
 }
 
+/// Writes the addresses that follow the arguments. Returns the stream's server if the kernel needs it.
+MailServer* add_resources(const CompiledKernel& kernel, const Globals& globals, StreamState& stream,
+                          std::byte* block) {
+  const KernelInfo& info = kernel.image.info;
+  auto add = [next = block + info.resources_offset](const void* address) mutable {
+    std::memcpy(next, static_cast<const void*>(&address), sizeof address);
+    next += sizeof address;
+  };
+  for (const std::shared_ptr<Allocation>& global : globals) {
+    global->last_stream.store(&stream, std::memory_order_relaxed);
+    add(global->address());
+  }
+  if (info.services.heap)
+    add(kernel.device->heap().address());
+  if (!info.services.printf && !info.services.hostcall)
+    return nullptr;
+  add(stream.mail().address());
+  return &stream.mail();
+}
+
 /// Launches as many grids as it takes to cover `geometry`, from `dimension` down to x.
 void launch_grids(const CompiledKernel& kernel, const Geometry& geometry, backend::Queue& queue,
                   abi::LaunchHeader& header, unsigned dimension) {
@@ -52,19 +72,19 @@ void launch_grids(const CompiledKernel& kernel, const Geometry& geometry, backen
 } // namespace
 
 void launch_kernel(const CompiledKernel& kernel, const Shape& shape, const void* functor,
-                   std::span<const ArgumentView> arguments) {
+                   const Globals& globals, std::span<const ArgumentView> arguments) {
   StreamState& stream = stream_for(shape, kernel);
   const std::size_t argument_bytes = kernel.image.info.arguments.size;
   Parameters parameters; // NOLINT(*-member-init): four kilobytes, of which a launch fills what it uses
   std::vector<std::byte> spilled(abi::is_spilled(argument_bytes) ? argument_bytes : 0);
 
+  std::byte* const block = spilled.empty() ? parameters.arguments.data() : spilled.data();
   Geometry geometry;
   try {
     if (&stream.device() != kernel.device)
       throw Error(fmt::format("the stream is on {}, and the kernel runs on {}",
                               stream.device().description().id, kernel.device->description().id));
-    pack_arguments(kernel, functor, arguments, stream,
-                   spilled.empty() ? parameters.arguments.data() : spilled.data());
+    pack_arguments(kernel, functor, arguments, stream, block);
     geometry = plan_geometry(shape, kernel);
   } catch (const Error& cause) {
     const std::string label = shape.name.empty() ? "" : fmt::format(" ({})", shape.name);
@@ -76,11 +96,22 @@ void launch_kernel(const CompiledKernel& kernel, const Shape& shape, const void*
   const std::unique_lock lock = stream.begin_launch(kernel, parameters.header);
   parameters.header.block_size = geometry.block;
   parameters.header.dynamic_shared_bytes = static_cast<std::uint32_t>(shape.shared_bytes);
+  MailServer* const mail = add_resources(kernel, globals, stream, block);
   if (!spilled.empty()) {
     const void* address = stream.spill(spilled);
     std::memcpy(parameters.arguments.data(), static_cast<const void*>(&address), sizeof address);
   }
-  launch_grids(kernel, geometry, stream.queue(), parameters.header, 2);
+  if (mail)
+    mail->open(stream.queue());
+  try {
+    launch_grids(kernel, geometry, stream.queue(), parameters.header, 2);
+  } catch (const Error&) {
+    if (mail)
+      mail->close(stream.queue());
+    throw;
+  }
+  if (mail)
+    mail->close(stream.queue());
 }
 
 } // namespace kiln::detail

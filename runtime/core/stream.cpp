@@ -2,6 +2,7 @@
 
 #include "core/access.hpp"
 #include "core/device.hpp"
+#include "core/failure.hpp"
 
 #include <kiln/error.hpp>
 
@@ -18,21 +19,19 @@ std::uint64_t this_thread() {
   return number;
 }
 
-[[noreturn]] void throw_kernel_error(const CompiledKernel* kernel, const abi::FailureRecord& record) {
+[[noreturn]] void throw_kernel_error(const CompiledKernel* kernel, const abi::FailureRecord& record,
+                                     const std::string& host_error) {
   if (!kernel || record.site >= kernel->image.info.failure_sites.size())
     throw KernelError("a kernel wrote outside its memory, over Kiln's own", {});
-  const FailureSite& site = kernel->image.info.failure_sites[record.site];
-  const std::string cause =
-      site.cause == FailureSite::Cause::index_out_of_range
-          ? fmt::format("index {} is out of range for size {}", record.values[0], record.values[1])
-          : site.message;
-  throw KernelError(fmt::format("{} failed at {}:{} in thread ({}): {}", kernel->image.info.name, site.file,
-                                site.line, fmt::join(record.thread, ", "), cause),
-                    {.kernel = kernel->image.info.name,
-                     .file = site.file,
-                     .line = site.line,
-                     .thread = record.thread,
-                     .values = record.values});
+  Failure failure = describe_failure(kernel->image.info.failure_sites[record.site], record.values);
+  failure.kernel = kernel->image.info.name;
+  failure.thread = record.thread;
+  // A host function may have failed for another thread than the one that was first.
+  if (!host_error.empty() && failure.message == abi::host_function_failed)
+    failure.message += ": " + host_error;
+  const std::string text = fmt::format("{} failed at {}:{} in thread ({}): {}", failure.kernel, failure.file,
+                                       failure.line, fmt::join(failure.thread, ", "), failure.message);
+  throw KernelError(text, std::move(failure));
 }
 
 } // namespace
@@ -45,6 +44,7 @@ StreamState::StreamState(DeviceState& device)
 }
 
 void StreamState::clear_failure() {
+  record().values = {};
   std::atomic_ref(record().kernel).store(0);
   const abi::KernelState healthy{.failed_launch = 0, .record = &record()};
   queue_->copy(kernel_state_.get(), &healthy, sizeof healthy);
@@ -52,6 +52,7 @@ void StreamState::clear_failure() {
 
 std::unique_lock<std::mutex> StreamState::begin_launch(const CompiledKernel& kernel,
                                                        abi::LaunchHeader& header) {
+  refuse_in_host_function();
   std::unique_lock lock(mutex_);
   last_thread_.store(this_thread(), std::memory_order_relaxed);
   header.state = static_cast<abi::KernelState*>(kernel_state_.get());
@@ -64,12 +65,19 @@ std::unique_lock<std::mutex> StreamState::begin_launch(const CompiledKernel& ker
 void* StreamState::spill(std::span<const std::byte> arguments) {
   // One buffer serves every launch, since each copy runs after the kernel before it.
   if (!spilled_)
-    spilled_ = allocate_memory(device_.backend(), abi::max_argument_bytes);
+    spilled_ = allocate_memory(device_.backend(), abi::max_block_bytes);
   queue_->copy(spilled_.get(), arguments.data(), arguments.size());
   return spilled_.get();
 }
 
+MailServer& StreamState::mail() {
+  if (!mail_)
+    mail_ = std::make_unique<MailServer>(device_, *queue_);
+  return *mail_;
+}
+
 void StreamState::wait() {
+  refuse_in_host_function();
   // On the CPU a kernel runs while its launch holds the stream.
   {
     const std::scoped_lock launch_in_progress(mutex_);
@@ -96,7 +104,8 @@ void StreamState::throw_failure() {
     return;
   const abi::FailureRecord failure = record();
   clear_failure();
-  throw_kernel_error(device_.cache().kernel_numbered(failure.kernel), failure);
+  throw_kernel_error(device_.cache().kernel_numbered(failure.kernel), failure,
+                     mail_ ? mail_->take_error() : "");
 }
 
 bool StreamState::was_last_used_by_this_thread() const {

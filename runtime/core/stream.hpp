@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/device_memory.hpp"
+#include "core/mail_server.hpp"
 
 #include <job/abi.hpp>
 
@@ -27,6 +28,9 @@ public:
   /// During a launch: queues a copy of an argument block to the device, and returns where.
   void* spill(std::span<const std::byte> arguments);
 
+  /// During a launch. The first call makes it.
+  MailServer& mail();
+
   void wait();
   /// Returns whether a kernel has failed.
   bool wait_quietly() noexcept;
@@ -49,6 +53,7 @@ private:
   DeviceMemory record_;
   DeviceMemory kernel_state_;
   DeviceMemory spilled_;
+  std::unique_ptr<MailServer> mail_;
 
   std::mutex mutex_;
   std::uint32_t launches_ = 0;

@@ -6,21 +6,19 @@
 #include "core/device_choice.hpp"
 #include "core/launch.hpp"
 #include "core/stream.hpp"
+#include "jit/captured.hpp"
 
 #include <job/encoding.hpp>
 
 #include <fmt/core.h>
 
 #include <cctype>
-#include <cstdlib>
-#include <cstring>
 
-namespace kiln {
-namespace detail {
+namespace kiln::detail {
 namespace {
 
 struct Destination {
-  KernelCache* cache;
+  KernelCache* cache = nullptr;
   Target target;
 };
 
@@ -30,13 +28,12 @@ Destination on(DeviceState& device) {
 
 /// A driver assembles PTX for any later chip, except that a suffix such as sm_90a's pins it to one.
 bool can_run(const Target& device, const Target& image) {
-  const auto number = [](const Target& target) {
-    return std::strtoul(target.processor.c_str() + std::strlen("sm_"), nullptr, 10);
-  };
+
   if (image.isa != Isa::ptx)
     return device.processor == image.processor;
-  return std::isdigit(static_cast<unsigned char>(image.processor.back())) ? number(image) <= number(device)
-                                                                          : number(image) == number(device);
+  return std::isdigit(static_cast<unsigned char>(image.processor.back()))
+             ? image.capability() <= device.capability()
+             : image.capability() == device.capability();
 }
 
 Destination destination_for(Vendor vendor, const Options& options) {
@@ -68,55 +65,58 @@ Hash key_of(const Hash& kernel, const Options& options) {
   return hash_bytes(fmt::format("{} {} {}", kernel.low, kernel.high, encode(options)));
 }
 
-void require_captured(const char* captured) {
-  if (!captured)
-    throw CompileError(
-        "this kernel was not captured: a function must be defined in the file that launches it, "
-        "and kiln-c++ must compile that file (in CMake, list it in kiln_add_kernels)");
+/// The owner of each `DeviceGlobal::origin`: the units come first, and then the sources.
+Globals bind_globals(const CompiledKernel& kernel, const std::vector<const EmbeddedUnit*>& units,
+                     const std::vector<Source>& sources) {
+  Globals globals;
+  if (!kernel.device)
+    return globals;
+  GlobalStore& store = kernel.device->globals();
+  for (const DeviceGlobal& global : kernel.image.info.globals)
+    globals.push_back(global.origin < units.size()
+                          ? store.of_host(units[global.origin]->global(global.index), global.size)
+                          : store.of_source(SourceText::of(sources[global.origin - units.size()]), global));
+  return globals;
 }
 
 } // namespace
 
-Kernel compile(Vendor vendor, const char* captured, std::shared_ptr<const void> functor,
+Kernel compile(Vendor vendor, const void* captured, std::shared_ptr<const void> functor,
                const Options& options) {
-  require_captured(captured);
+  const CapturedKernel wanted(captured);
   const Destination destination = destination_for(vendor, options);
-  const auto [kernel, is_hit] = destination.cache->get(key_of(embedded_hash(captured), options), [&] {
-    return Job{.kernel = embedded_kernel(captured), .target = destination.target, .options = options};
-  });
-  return Access::kernel(*kernel, std::move(functor), is_hit);
+  const auto [kernel, is_hit] = destination.cache->get(
+      key_of(wanted.key(), options), [&] { return wanted.job(destination.target, options); });
+  return Access::kernel(std::make_shared<const BoundKernel>(
+                            kernel, std::move(functor), bind_globals(*kernel, wanted.units(), options.link)),
+                        is_hit);
 }
 
 Kernel compile(Vendor vendor, const Source& source, std::string_view name, const TypeNames& types,
                const Options& options) {
   const Destination destination = destination_for(vendor, options);
-  const SourceKernel wanted{.source = Access::text(source), .name = std::string(name), .types = types.names};
+  const SourceKernel wanted{
+      .source = *SourceText::of(source), .name = std::string(name), .types = types.names};
   const auto [kernel, is_hit] = destination.cache->get(key_of(hash_bytes(encode(wanted)), options), [&] {
     return Job{.kernel = wanted, .target = destination.target, .options = options};
   });
-  return Access::kernel(*kernel, nullptr, is_hit);
+  std::vector<Source> sources = options.link;
+  sources.insert(sources.begin(), source);
+  return Access::kernel(
+      std::make_shared<const BoundKernel>(kernel, nullptr, bind_globals(*kernel, {}, sources)), is_hit);
 }
 
-void launch(const Shape& shape, const char* captured, const void* functor,
+void launch(const Shape& shape, const void* captured, const void* functor,
             std::span<const ArgumentView> args) {
-  require_captured(captured);
+  const CapturedKernel wanted(captured);
   DeviceState& device = shape.stream ? Access::state(*shape.stream).device() : current_device();
-  const KernelCache::Lookup lookup = device.cache().get(embedded_hash(captured), [captured, &device] {
-    return Job{.kernel = embedded_kernel(captured), .target = device.description().target, .options = {}};
-  });
-  launch_kernel(*lookup.kernel, shape, functor, args);
+  const CompiledKernel& kernel =
+      *device.cache()
+           .get(wanted.key(), [wanted, &device] { return wanted.job(device.description().target, {}); })
+           .kernel;
+  if (!kernel.image.info.globals.empty())
+    std::call_once(kernel.binds_globals, [&] { kernel.globals = bind_globals(kernel, wanted.units(), {}); });
+  launch_kernel(kernel, shape, functor, kernel.globals, args);
 }
 
-} // namespace detail
-
-Source::Source(SourceText text) : text_(std::make_shared<const SourceText>(std::move(text))) {}
-
-Source Source::file(const std::string& path, SourceOptions options) {
-  return Source(SourceText::from_file(path, std::move(options)));
-}
-
-Source Source::text(std::string code, SourceOptions options) {
-  return Source(SourceText::from_text(std::move(code), std::move(options)));
-}
-
-} // namespace kiln
+} // namespace kiln::detail

@@ -60,6 +60,7 @@ KernelCache::Lookup KernelCache::get(const Hash& key, const std::function<Job()>
   if (const CompiledKernel* kernel = entry.kernel; is_usable(kernel))
     return {.kernel = kernel, .is_hit = true};
 
+  refuse_in_host_function();
   const std::scoped_lock lock(entry.compiling);
   const bool is_hit = is_usable(entry.kernel);
   if (!is_hit)
@@ -69,8 +70,7 @@ KernelCache::Lookup KernelCache::get(const Hash& key, const std::function<Job()>
 
 const CompiledKernel& KernelCache::compile(const Job& job) {
   Stopwatch whole;
-  auto kernel = std::make_unique<CompiledKernel>(
-      CompiledKernel{.image = compile_in_worker(job), .target = job.target, .device = device_});
+  auto kernel = std::make_unique<CompiledKernel>(compile_in_worker(job), job.target, device_);
   if (device_) {
     Stopwatch loading;
     kernel->program = device_->backend().load(kernel->image);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/globals.hpp"
+
 #include <backends/backend.hpp>
 #include <job/hash.hpp>
 #include <job/image.hpp>
@@ -26,6 +28,10 @@ struct CompiledKernel {
   /// From one up. A failure record names the kernel by this.
   std::uint32_t number = 0;
   double compile_milliseconds = 0;
+
+  /// For `kiln::launch`, whose globals are the application's and so the same each time.
+  mutable std::once_flag binds_globals = {};
+  mutable Globals globals = {};
 };
 
 /// One device's kernels. Threads that want the same kernel wait for one compile; others do not wait at all.

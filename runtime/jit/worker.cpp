@@ -26,6 +26,7 @@ namespace kiln::detail {
 namespace {
 
 /// Resolved as the library loads, since the loader may know it by a path relative to the working directory.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): only if memory runs out during loading
 const char* const installed_compiler = []() noexcept -> const char* {
   Dl_info library{};
   dladdr(reinterpret_cast<void*>(&compile_in_worker), &library);

@@ -8,18 +8,18 @@ std::string ir_of(const std::string& source, const std::string& types) {
   return compile(source, types, "cpu", {"--emit", "llvm"});
 }
 
-const auto stores_vectors = ContainsRegex("(store|masked.store[^(]*\\() ?<[0-9]+ x float>");
+auto stores_vectors() { return ContainsRegex("(store|masked.store[^(]*\\() ?<[0-9]+ x float>"); }
 
 TEST(Cpu, VectorisesAcrossThreadsDespiteBoundsChecks) {
   const std::string spans = "kiln::Span<float>, kiln::Span<float>";
   EXPECT_THAT(ir_of("void k(auto x, auto y) { auto i = kiln::global_id(); y[i] += 2 * x[i]; }", spans),
-              stores_vectors);
+              stores_vectors());
   EXPECT_THAT(ir_of("void k(auto x, auto y) { int i = kiln::global_id(); y[i] = x[i] + x[i + 1]; }", spans),
-              stores_vectors);
+              stores_vectors());
   EXPECT_THAT(ir_of("void k(auto x, auto y, auto w) { auto i = kiln::global_id(1) * w + kiln::global_id(0); "
                     "y[i] = x[i - w] + x[i + w]; }",
                     spans + ", unsigned long"),
-              stores_vectors);
+              stores_vectors());
 }
 
 TEST(Cpu, VectorisesBetweenBarriers) {
@@ -30,7 +30,7 @@ TEST(Cpu, VectorisesBetweenBarriers) {
                          x[kiln::global_id()] = tile[255 - kiln::thread_id()];
                        })",
                     "kiln::Span<float>"),
-              stores_vectors);
+              stores_vectors());
 }
 
 } // namespace

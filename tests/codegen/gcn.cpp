@@ -43,6 +43,21 @@ TEST(Gcn, APlainKernelUsesGlobalAccessesAndNoScratch) {
             HasSubstr(".private_segment_fixed_size: 0\n")));
 }
 
+TEST(Gcn, WaysToFailCostNoScratch) {
+  EXPECT_THAT(compile(failing_kernel, "kiln::Span<int>", "gfx90a"),
+              HasSubstr(".private_segment_fixed_size: 0\n"));
+}
+
+TEST(Gcn, FencesKeepTheirScope) {
+  const auto code = [](const std::string& scope) {
+    return compile("void k(int* p) { p[0] = 1; kiln::fence(kiln::Scope::" + scope + "); p[1] = p[2]; }",
+                   "int*", "gfx90a");
+  };
+  EXPECT_THAT(code("block"), Not(HasSubstr("buffer_")));
+  EXPECT_THAT(code("device"), AllOf(HasSubstr("buffer_wbinvl1_vol"), Not(HasSubstr("buffer_wbl2"))));
+  EXPECT_THAT(code("system"), HasSubstr("buffer_wbl2"));
+}
+
 TEST(Gcn, FieldsStayWhereTheHostHasThem) {
   const std::string wide = "struct W { float a; __int128 b; float c; };";
   // The host has c at 32 in 48 bytes, and AMD's own layout would have it at 24 in 32.

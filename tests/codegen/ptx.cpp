@@ -30,6 +30,21 @@ TEST(Ptx, AtomicsKeepTheirOrderAndScope) {
               ContainsRegex("fence\\.sc\\.sys;.*atom\\.relaxed\\.sys\\.add.*fence\\.[a-z_]*\\.sys;"));
 }
 
+TEST(Ptx, FencesKeepTheirOrderAndScope) {
+  const auto code = [](const std::string& arguments) {
+    return compile("void k() { kiln::fence(" + arguments + "); }", "", "sm_90");
+  };
+  EXPECT_THAT(code(""), HasSubstr("fence.sc.gpu;"));
+  EXPECT_THAT(code("kiln::Scope::block, kiln::Order::acq_rel"), HasSubstr("fence.acq_rel.cta;"));
+  EXPECT_THAT(code("kiln::Scope::system, kiln::Order::release"),
+              ContainsRegex("fence.(release|acq_rel).sys;"));
+}
+
+TEST(Ptx, WaysToFailCostNoLocalMemory) {
+  EXPECT_THAT(compile(failing_kernel, "kiln::Span<int>", "sm_90"),
+              AllOf(Not(HasSubstr(".local")), Not(HasSubstr("call"))));
+}
+
 TEST(Ptx, DivisionAndSquareRootAreExactUnlessFastMath) {
   const std::string text = "void k(float* x) { x[0] = __builtin_sqrtf(x[1]); x[2] = x[3] / x[4]; }";
   EXPECT_THAT(compile(text, "float*", "sm_90"), AllOf(HasSubstr("sqrt.rn.f32"), HasSubstr("div.rn.f32")));

@@ -38,7 +38,7 @@ TEST_P(Conformance, ArgumentsKeepTheHostsLayout) {
       [=](char first, const Awkward& value, bool flag) {
         copy[0] = value;
         fields[0] = first + static_cast<int>(flag);
-        fields[1] = value.signed_bits * static_cast<int>(value.small);
+        fields[1] = value.signed_bits * static_cast<long>(value.small);
         fields[2] = static_cast<long>(value.wide.value / (static_cast<__int128>(1) << 64U));
         fields[3] = static_cast<long>(value.wide.after);
         fields[4] = value.last;

@@ -52,6 +52,50 @@ TEST_P(Conformance, EachCallSiteOfSharedIsItsOwnBuffer) {
   EXPECT_THAT(out.to_vector(), ElementsAre(1, 2, 3));
 }
 
+TEST_P(Conformance, ZeroedSharedMemoryIsZeroInEveryBlock) {
+  const kiln::Array<int> out(600);
+  launch(kiln::grid(600, {7, 3}), [=] {
+    const auto counts = kiln::shared<int, 301>(kiln::zeroed);
+    const auto beside = kiln::shared<char, 1>();
+    beside[0] = 1;
+    kiln::atomic_add(&counts[300 - kiln::flat_thread_id()], 1, kiln::Scope::block);
+    kiln::barrier();
+    if (kiln::flat_thread_id() == 0)
+      out[kiln::block_id()] = std::accumulate(counts.begin(), counts.end(), int{beside[0]});
+  });
+  EXPECT_THAT(out.to_vector(), Each(22));
+}
+
+TEST_P(Conformance, TheLastBlockSeesWhatTheOthersPublished) {
+  constexpr int blocks = 500;
+  const kiln::Array<int> partials(blocks);
+  const kiln::Array<int> done_and_total(2);
+  launch(kiln::grid(blocks, 1), [=] {
+    partials[kiln::block_id()] = static_cast<int>(kiln::block_id());
+    kiln::fence(kiln::Scope::device, kiln::Order::release);
+    if (kiln::atomic_add(&done_and_total[0], 1) != blocks - 1)
+      return;
+    kiln::fence(kiln::Scope::device, kiln::Order::acquire);
+    kiln::atomic_exchange(&done_and_total[1], std::accumulate(partials.begin(), partials.end(), 0));
+  });
+  EXPECT_THAT(done_and_total.to_vector(), ElementsAre(blocks, blocks * (blocks - 1) / 2));
+}
+
+TEST_P(Conformance, AtomicRefOnFloatsAndSmallIntegers) {
+  struct Cells {
+    float sum;
+    std::uint16_t count;
+    std::uint8_t bits;
+  };
+  const kiln::Array<Cells> cells(1);
+  launch(kiln::threads(1000), [=] {
+    std::atomic_ref(cells[0].sum) += 0.5F;
+    ++std::atomic_ref(cells[0].count);
+    std::atomic_ref(cells[0].bits).fetch_or(1U << (kiln::global_id() % 7), std::memory_order_release);
+  });
+  EXPECT_THAT(cells.to_vector()[0], testing::FieldsAre(500.F, 1000, 127));
+}
+
 TEST_P(Conformance, DynamicSharedMemoryPast48KiB) {
   for (const std::size_t bytes : {48 << 10, 100 << 10}) {
     const kiln::Array<std::size_t> total(1);
@@ -132,7 +176,7 @@ TEST_P(Conformance, AtomicsAgreeWithTheHost) {
       Combine<T>::apply({expected.data(), expected.size()}, static_cast<T>(i), kiln::Scope::device,
                         kiln::Order::relaxed);
     EXPECT_EQ(cells.to_vector(), expected);
-    EXPECT_EQ(expected[0], start + (count * (count - 1) / 2));
+    EXPECT_EQ(expected[0], start + 498501);
   };
   check(7);
   check(7U);

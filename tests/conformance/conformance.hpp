@@ -32,6 +32,46 @@ protected:
       EXPECT_THAT(kiln::cufunction(functor, kiln::types<Args...>, {.target = "sm_90"}).image(),
                   Not(HasSubstr(".extern .func")));
   }
+
+  /// What `function` returns for each input, on the device.
+  template <class Function, class T> static auto on_device(const Function& function,
+                                                           const std::vector<T>& inputs) {
+    using Result = std::invoke_result_t<Function, T>;
+    const kiln::Array<T> in(inputs);
+    const auto out = kiln::Array<Result>::uninitialized(inputs.size());
+    launch(kiln::threads(inputs.size()), [=] { out[kiln::global_id()] = function(in[kiln::global_id()]); });
+    return out.to_vector();
+  }
+
+  template <class Function, class T> static void expect_as_host(const Function& function,
+                                                                const std::vector<T>& inputs) {
+    for (std::size_t i = 0; const auto& actual : on_device(function, inputs)) {
+      ASSERT_EQ(actual, function(inputs[i])) << "input " << i;
+      ++i;
+    }
+  }
+
+  /// For results that are arrays of numbers, each within `tolerance` times the larger of one and itself.
+  template <class Function, class T> static void
+  expect_near_host(const Function& function, const std::vector<T>& inputs, double tolerance) {
+    for (std::size_t i = 0; const auto& actual : on_device(function, inputs)) {
+      const auto expected = function(inputs[i]);
+      for (std::size_t k = 0; k < expected.size(); ++k)
+        ASSERT_NEAR(actual[k], expected[k], tolerance * std::max<double>(1, std::abs(expected[k])))
+            << "input " << i << ", result " << k;
+      ++i;
+    }
+  }
+
+  static kiln::Failure failure_at_next_wait() {
+    try {
+      kiln::synchronize();
+    } catch (const kiln::KernelError& error) {
+      return error.failure();
+    }
+    ADD_FAILURE() << "no kernel failed";
+    return {};
+  }
 };
 
 template <class T> std::vector<T> counting(std::size_t count) {

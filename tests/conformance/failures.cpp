@@ -2,7 +2,11 @@
 #include "conformance/conformance.hpp"
 
 #include <cassert>
+#include <cstdio>
 #include <future>
+#include <iostream>
+#include <optional>
+#include <sstream>
 #include <thread>
 
 namespace test {
@@ -26,7 +30,8 @@ TEST_P(Conformance, AnIndexOutOfRangeIsAKernelError) {
             R"(Fill failed at .*failures.cpp:[0-9]+ in thread \(1000, 0, 0\): index 1000 is out of range for size 1000)"));
     EXPECT_EQ(error.failure().line, line_of_fill);
     EXPECT_THAT(error.failure().thread, ElementsAre(1000, 0, 0));
-    EXPECT_THAT(error.failure().values, ElementsAre(1000, 1000));
+    EXPECT_THAT(error.failure().values,
+                ElementsAre(kiln::Failure::Value(1000L), kiln::Failure::Value(1000UL)));
   }
   EXPECT_EQ(memory.to_vector()[1000], 0);
 }
@@ -96,6 +101,99 @@ TEST_P(Conformance, AssertionsAndCheckedAccess) {
       std::array{1, 2}, 2);
   EXPECT_THAT(MESSAGE_OF(kiln::KernelError, kiln::synchronize()),
               AllOf(HasSubstr("failures.cpp:"), HasSubstr("std::out_of_range")));
+}
+
+TEST_P(Conformance, FailCarriesItsCodeAndValues) {
+  using Value = kiln::Failure::Value;
+  constexpr unsigned line = __LINE__ + 3;
+  const auto check = [](float x) {
+    if (kiln::global_id() == 77 && kiln::global_id(1) == 2)
+      kiln::fail(-3, x, -5, ~0UL, true);
+  };
+  launch(kiln::threads(100, 3), check, 2.5F);
+  const kiln::Failure failure = failure_at_next_wait();
+  EXPECT_EQ(failure.message, "code -3 (2.5, -5, 18446744073709551615, 1)");
+  EXPECT_EQ(failure.code, -3);
+  EXPECT_THAT(failure.values, ElementsAre(Value(2.5), Value(-5L), Value(~0UL), Value(1UL)));
+  EXPECT_EQ(failure.line, line);
+  EXPECT_THAT(failure.thread, ElementsAre(77, 2, 0));
+
+  launch(kiln::threads(1), [] { kiln::fail("100%zu sure", 0); });
+  EXPECT_EQ(failure_at_next_wait().message, "100%zu sure (0)");
+}
+
+struct Refused {};
+
+[[noreturn]] void refuse(const char* reason) { throw std::domain_error(reason); }
+
+void give_up(int way) {
+  switch (way) {
+  case 0:
+    throw std::runtime_error("too hot");
+  case 1:
+    throw Refused();
+  case 2:
+    throw way + 40;
+  case 3:
+    refuse("first reason");
+  case 4:
+    refuse("second reason");
+  case 5:
+    throw std::invalid_argument("bad way " + std::to_string(way));
+  case 6: {
+    std::ostringstream text;
+    text << "way " << way;
+    throw std::logic_error(text.str());
+  }
+  case 7:
+    std::cerr << "giving up\n";
+    std::fprintf(stderr, "now\n");
+    std::abort();
+  case 8:
+    static_cast<void>(std::optional<int>().value());
+    break; // NOLINT(bugprone-unchecked-optional-access)
+  case 9:
+    static_cast<void>(std::vector<int>().at(way));
+    break;
+  case 10:
+    __builtin_trap();
+  default:
+    try {
+      refuse("passed on");
+    } catch (...) {
+      throw;
+    }
+  }
+}
+
+TEST_P(Conformance, EveryWayOfGivingUpIsAKernelError) {
+  const auto messages = std::to_array<const char*>(
+      {"std::runtime_error was thrown: too hot", "test::(anonymous namespace)::Refused was thrown",
+       "int was thrown (42)", "std::domain_error was thrown: first reason",
+       "std::domain_error was thrown: second reason", "std::invalid_argument was thrown: bad way ",
+       "std::logic_error was thrown", "abort was called", "std::bad_optional_access was thrown",
+       "__n (which is 9) >= this->size() (which is 0)", "a trap was reached",
+       "std::domain_error was thrown: passed on"});
+  for (int way = 0; const char* message : messages) {
+    launch(kiln::threads(1), [](int which) { give_up(which); }, way++);
+    const kiln::Failure failure = failure_at_next_wait();
+    EXPECT_THAT(failure.message, testing::EndsWith(message));
+    EXPECT_THAT(failure.file, testing::EndsWith("failures.cpp")) << message;
+  }
+}
+
+TEST_P(Conformance, AThrowAheadOfABarrierIsOneExceptionAndTheNextLaunchWorks) {
+  const kiln::Array<int> out(1);
+  const auto count = [=](unsigned thrower) {
+    if (kiln::thread_id() == thrower)
+      throw std::runtime_error("one thread");
+    kiln::barrier();
+    out[0] = kiln::block_reduce(1);
+  };
+  launch(kiln::grid(1, 256), count, 100U);
+  EXPECT_THAT(failure_at_next_wait().thread, ElementsAre(100, 0, 0));
+  launch(kiln::grid(1, 256), count, 999U);
+  EXPECT_THAT(out.to_vector(), ElementsAre(256));
 }
 
 TEST_P(Conformance, AFailureBelongsToItsStream) {

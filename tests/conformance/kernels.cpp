@@ -42,7 +42,7 @@ TEST_P(Conformance, GenericAndNestedLambdasInTemplates) {
 
 TEST_P(Conformance, LambdasOnOneLineAreDifferentKernels) {
   const kiln::Array<int> out(2);
-  std::apply([](auto... lambdas) { (launch(kiln::threads(1), lambdas), ...); },
+  std::apply([](const auto&... lambdas) { (launch(kiln::threads(1), lambdas), ...); },
              std::tuple([=] { out[0] = 1; }, [=] { out[1] = 2; }));
   EXPECT_THAT(out.to_vector(), ElementsAre(1, 2));
 }

@@ -8,32 +8,25 @@ namespace test {
 namespace {
 
 // Each function, and the most ULPs by which it may differ from the host's. x is in (0, 1) and y in (1, 9).
-#define MATH_FUNCTIONS(X)                                                                                    \
-  X(x / y, 0)                                                                                                \
-  X(std::sqrt(y), 0)                                                                                         \
-  X(std::fma(x, y, x), 0)                                                                                    \
-  X(std::fabs(-x), 0) X(std::floor(y), 0) X(std::ceil(y), 0) X(std::trunc(-y), 0) X(std::round(y), 0)        \
-      X(std::rint(y), 0) X(std::nearbyint(y), 0) X(std::lround(-y), 0) X(std::llround(y), 0)                 \
-          X(std::lrint(y), 0) X(std::llrint(-y), 0) X(std::fmin(x, y), 0) X(std::fmax(x, y), 0)              \
-              X(std::fdim(y, x), 0) X(std::copysign(x, -y), 0) X(std::fmod(y* T(1e9), x), 0)                 \
-                  X(std::remainder(y, x), 0) X(std::ldexp(x, static_cast<int>(y)), 0)                        \
-                      X(std::scalbn(x, -static_cast<int>(y)), 0) X(std::scalbln(x, static_cast<long>(y)), 0) \
-                          X(std::logb(y), 0) X(std::ilogb(x), 0) X(std::nextafter(x, y), 0) X(               \
-                              std::frexp(y, &whole), 0) X(whole, 0) X(std::modf(y, &part), 0) X(part, 0)     \
-                              X(std::remquo(y, x + 1, &whole), 0) X(whole % 8, 0) X(std::fpclassify(x), 0)   \
-                                  X(std::sin(y), 3) X(std::cos(y), 3) X(std::sin(y* T(1e6)), 3)              \
-                                      X(std::tan(y), 5) X(std::asin(x), 3) X(std::acos(x), 3)                \
-                                          X(std::atan(y), 3) X(std::atan2(x, -y), 4) X(std::sinh(y), 4)      \
-                                              X(std::cosh(y), 3) X(std::tanh(x), 3) X(std::asinh(y), 4) X(   \
-                                                  std::acosh(y), 5) X(std::atanh(x), 4) X(std::exp(y), 3)    \
-                                                  X(std::exp2(y), 3) X(std::expm1(x), 2) X(std::log(x), 2)   \
-                                                      X(std::log2(y), 2) X(std::log10(y), 3)                 \
-                                                          X(std::log1p(x), 2)                                \
-                                                              X(std::pow(y, x), 5) X(std::pow(T(10), x), 5)  \
-                                                                  X(std::cbrt(y), 5) X(std::hypot(x, y), 4)  \
-                                                                      X(std::erf(x), 3) X(std::erfc(x), 6)   \
-                                                                          X(std::tgamma(y), 12)              \
-                                                                              X(std::lgamma(y + 2), 8)
+// clang-format off
+#define MATH_FUNCTIONS(X) \
+  X(x / y, 0) X(std::sqrt(y), 0) X(std::fma(x, y, x), 0) X(std::fabs(-x), 0) X(std::floor(y), 0) \
+  X(std::ceil(y), 0) X(std::trunc(-y), 0) X(std::round(y), 0) X(std::rint(y), 0) X(std::nearbyint(y), 0) \
+  X(std::lround(-y), 0) X(std::llround(y), 0) X(std::lrint(y), 0) X(std::llrint(-y), 0) \
+  X(std::fmin(x, y), 0) X(std::fmax(x, y), 0) X(std::fdim(y, x), 0) X(std::copysign(x, -y), 0) \
+  X(std::fmod(y * T(1e9), x), 0) X(std::remainder(y, x), 0) X(std::ldexp(x, static_cast<int>(y)), 0) \
+  X(std::scalbn(x, -static_cast<int>(y)), 0) X(std::scalbln(x, static_cast<long>(y)), 0) \
+  X(std::logb(y), 0) X(std::ilogb(x), 0) X(std::nextafter(x, y), 0) X(std::frexp(y, &whole), 0) \
+  X(whole, 0) X(std::modf(y, &part), 0) X(part, 0) X(std::remquo(y, x + 1, &whole), 0) X(whole % 8, 0) \
+  X(std::fpclassify(x), 0) X(std::sin(y), 3) X(std::cos(y), 3) X(std::sin(y * T(1e6)), 3) \
+  X(std::tan(y), 5) X(std::asin(x), 3) X(std::acos(x), 3) X(std::atan(y), 3) X(std::atan2(x, -y), 4) \
+  X(std::sinh(y), 4) X(std::cosh(y), 3) X(std::tanh(x), 3) X(std::asinh(y), 4) X(std::acosh(y), 5) \
+  X(std::atanh(x), 4) X(std::exp(y), 3) X(std::exp2(y), 3) X(std::expm1(x), 2) X(std::log(x), 2) \
+  X(std::log2(y), 2) X(std::log10(y), 3) X(std::log1p(x), 2) X(std::pow(y, x), 5) \
+  X(std::pow(T(10), x), 5) X(std::cbrt(y), 5) X(std::hypot(x, y), 4) X(std::erf(x), 3) X(std::erfc(x), 6) \
+  X(std::tgamma(y), 12) X(std::lgamma(y + 2), 8) X(std::nexttoward(x, y), 0) X(std::lerp(x, y, x), 2) \
+  X(std::hypot(x, y, x), 4)
+// clang-format on
 
 #define BOUND_OF(expression, ulps) std::pair(#expression, ulps),
 constexpr std::array bounds{MATH_FUNCTIONS(BOUND_OF)};
@@ -117,6 +110,61 @@ TEST_P(Conformance, ComplexArithmeticHasTheHostsInfinities) {
             << i << ' ' << k;
     ++i;
   }
+}
+
+template <class T> std::array<std::complex<T>, 18> complex_functions(std::complex<T> z) {
+  return {std::exp(z),   std::log(z),   std::sqrt(z),
+          std::proj(z),  std::sinh(z),  std::cosh(z),
+          std::tanh(z),  std::sin(z),   std::cos(z),
+          std::tan(z),   std::asin(z),  std::acos(z),
+          std::atan(z),  std::asinh(z), std::acosh(z),
+          std::atanh(z), std::log10(z), std::pow(std::complex<T>(2, 1), z / (1 + std::abs(z)))};
+}
+
+TEST_P(Conformance, ComplexFunctionsAreWithinSixteenUlpsOfTheHost) {
+  const auto check = []<class T>(T large) {
+    constexpr T infinity = std::numeric_limits<T>::infinity();
+    const std::array<T, 14> parts{0,       -T(0), 1,   -1,    T(0.3), T(-1.7),  T(1.001),
+                                  T(1e-9), 12,    -50, large, -large, infinity, -infinity};
+    std::vector<std::complex<T>> inputs;
+    for (const T re : parts)
+      for (const T im : parts)
+        inputs.emplace_back(re, im);
+    const auto results = on_device([](std::complex<T> z) { return complex_functions(z); }, inputs);
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+      for (std::size_t f = 0; const std::complex<T> expected : complex_functions(inputs[i])) {
+        const std::complex<T> actual = results[i][f];
+        const bool is_close = std::isfinite(std::abs(expected))
+                                  ? std::abs(actual - expected) <=
+                                        (16 * std::numeric_limits<T>::epsilon() * std::abs(expected)) +
+                                            std::numeric_limits<T>::min()
+                                  : std::isnan(std::abs(actual)) == std::isnan(std::abs(expected)) &&
+                                        !std::isfinite(std::abs(actual));
+        EXPECT_TRUE(is_close) << "function " << f << " of " << inputs[i] << " is " << actual << ", not "
+                              << expected;
+        ++f;
+      }
+  };
+  check(1e30F);
+  check(1e200);
+}
+
+TEST_P(Conformance, SpecialFunctions) {
+  expect_near_host(
+      [](double x) {
+        return std::array{std::beta(x, 2 * x),          std::cyl_bessel_j(1.5, 5 * x),
+                          std::cyl_bessel_k(2., x),     std::cyl_bessel_i(1., x),
+                          std::cyl_neumann(1., x),      std::sph_bessel(2, x),
+                          std::sph_neumann(1, x),       std::legendre(5, x),
+                          std::assoc_legendre(4, 2, x), std::sph_legendre(3, 1, x),
+                          std::hermite(4, x),           std::laguerre(3, x),
+                          std::assoc_laguerre(3, 1, x), std::expint(x),
+                          std::comp_ellint_1(x),        std::comp_ellint_2(x),
+                          std::comp_ellint_3(x, 0.2),   std::ellint_1(x, 1.),
+                          std::ellint_2(x, 1.),         std::ellint_3(x, 0.2, 1.),
+                          std::riemann_zeta(x + 2)};
+      },
+      random_values(32, 0.1, 0.9), 1e-11);
 }
 
 TEST_P(Conformance, FastMathStaysClose) {

@@ -35,8 +35,8 @@ struct Solver {
 };)");
   EXPECT_NE(outcome.status, 0);
   for (const char* message :
-       {"app.cpp:13:31: error: kernel 'lambda at app.cpp:13': capture local is by reference, to host memory; "
-        "write [=] or [local]",
+       {"app.cpp:13:31: error: kernel 'lambda at app.cpp:13': capture local",
+        "capture local is by reference, to host memory; write [=] or [local]",
         "capture this points to host memory; write [*this] to copy the object",
         "argument 1.title cannot be copied as bytes: 'std::basic_string<char>' has a destructor",
         "argument 2 cannot be copied as bytes: 'Virtual' has virtual functions or bases",

@@ -2,6 +2,8 @@
 
 #include <kiln/kiln.hpp>
 
+#include <algorithm>
+
 namespace test {
 namespace {
 
@@ -85,7 +87,7 @@ struct k {
 };)",
                      {"int*"}),
             R"(cannot compile k:
-error: the host variable 'counter' is mutable, or is initialised at run time; make it constexpr, or pass it as an argument
+error: the host variable 'counter' is mutable, or is initialised at run time; make it constexpr or a kiln::Global with a constant initial value, or pass it as an argument
   in k::operator()(int*) const at <source>:7
 error: 'host_only(int)' has no definition that a kernel can use
   in helper(int) at <source>:3
@@ -101,8 +103,34 @@ TEST(Validation, NamesWhatADeviceCannotRun) {
       {"void k(int* p) { static int calls; *p = ++calls; }", "'k(int*)::calls' is mutable"},
       {"void k(int* p) { *p = *p * 1.5L; }", "cannot compute with long double"},
       {"void k(int* p) { asm(\"cpuid\"); }", "cannot use the host's assembly"},
-      {"void k(int* p) { *p = __builtin_ia32_rdtsc(); }", "is an instruction of the host's processor"},
-      {"void k(int* p) { if (*p) throw 1; }", "a kernel cannot throw"},
+      {"void k(int* p) { *p = __builtin_ia32_rdtsc(); }",
+       "'llvm.x86.rdtsc' is an instruction of one processor"},
+      {"void f(int x) { if (x) throw 1; } void k(int* p) { try { f(*p); } catch (int) { *p = 0; } }",
+       "may throw to a catch that carries on"},
+      {"void k(int* p) { try { *p = kiln::Span<int>(p, 1)[*p]; } catch (...) { } }",
+       "may throw to a catch that carries on"},
+      {"int f(int); void k(int* p) { static const int first = *p; p[1] = first; }",
+       "'k(int*)::first' is mutable, or is initialised at run time"},
+      {"int f(); kiln::Global<int> late = f(); void k(int* p) { *p = *late; }",
+       "'late' is mutable, or is initialised at run time"},
+      {"extern kiln::Global<int> g; void k(int* p) { *p = *g; }", "'g' is defined in another file"},
+      {"#include <cstdio>\nvoid k(int* p) { fprintf(stderr, \"%d\", *p); }", "'fprintf' has no definition"},
+      {"int f(int); constexpr int (*table[])(int){f, nullptr}; void k(int* p) { *p = table[*p](1); }",
+       "'f(int)' has no definition"},
+      {"struct A { virtual ~A() {} }; struct B : A {}; void k(int* p) { *p = !dynamic_cast<B*>((A*)p); }",
+       "cannot use dynamic_cast"},
+      {"struct N { const N* next; int v; }; constexpr N n{&n, 1}; void k(int* p) { *(const N**)p = &n; }",
+       "the constant 'n' points back to itself"},
+      {"void k(int* p) { *p = kiln::target_is(\"nvidea\"); }", "and not 'nvidea'"},
+      {"void k(int* p) { kiln::intrinsic(\"llvm.no.such\"); }", "has no intrinsic 'llvm.no.such'"},
+      {"void k(int* p) { kiln::intrinsic(\"llvm.amdgcn.s.barrier\"); }", "put it under kiln::target_is"},
+      {"void k(int* p) { kiln::intrinsic<int>(\"llvm.ctpop\", 1); }", "must end in 1 of its types"},
+      {"void k(int* p) { kiln::intrinsic<int>(\"llvm.ctpop.i32\", 1L); }",
+       "operand 1 of 'llvm.ctpop.i32' has 4 bytes, and not 8"},
+      {"void k(int* p) { *p = kiln::intrinsic<int>(\"llvm.abs.i32\", *p, p[1] > 0); }",
+       "operand 2 of 'llvm.abs.i32' must be a constant"},
+      {"void k(int* p) { kiln::device_asm(\"\", \"r,r\", 1); }", "the constraints 'r,r' do not fit"},
+      {"void k(int* p) { kiln::device_asm((char*)p, \"\"); }", "must be constants"},
       {"void k(int* p) { volatile int a[*p]; a[0] = 1; }", "whose length is known only at run time"},
       {"void k(int* p) { if (*p) { k(p + 1); kiln::barrier(); k(p + 2); } }",
        "kiln::barrier cannot be in a function that is recursive"},
@@ -110,6 +138,28 @@ TEST(Validation, NamesWhatADeviceCannotRun) {
        "80000 bytes of static shared memory, and the limit is 49152"}};
   for (const auto& [text, message] : cases)
     EXPECT_THAT(error_in(text, {"int*"}), HasSubstr(message));
+}
+
+TEST(Validation, AcceptsAHandlerThatNothingThrowsTo) {
+  EXPECT_NO_THROW(
+      kiln::function(kiln::Source::text("int f(int x) { return x + kiln::global_id(); } void k(int* p) { try "
+                                        "{ *p = f(*p); } catch (...) { *p = 0; } }"),
+                     "k", {"int*"}));
+}
+
+TEST(Validation, TheStandardHeadersWorkInAnyOrder) {
+  std::array<std::string, 4> headers{"cmath", "complex", "limits", "tuple"};
+  for (std::size_t turn = 0; turn < headers.size(); ++turn) {
+    std::ranges::rotate(headers, headers.begin() + 1);
+    std::string text;
+    for (const std::string& header : headers)
+      text += "#include <" + header + ">\n";
+    text += "void k(kiln::Span<double> x) { x[0] = std::get<0>(std::tuple(std::abs(std::complex(x[0], 4.)))) "
+            "+ std::isinf(std::numeric_limits<float>::infinity()); }";
+    const kiln::Array<double> x{3};
+    kiln::function(kiln::Source::text(text), "k", {"kiln::Span<double>"})(kiln::threads(1), x);
+    EXPECT_THAT(x.to_vector(), ElementsAre(6));
+  }
 }
 
 TEST(Validation, IgnoresHostCodeThatTheKernelDoesNotReach) {

@@ -17,6 +17,14 @@ bool has_cuda_toolkit();
 std::string compile(const std::string& source, const std::string& types, const std::string& target,
                     const std::vector<std::string>& flags = {"--emit", "asm"});
 
+inline constexpr const char* failing_kernel = R"(#include <cassert>
+#include <stdexcept>
+void k(kiln::Span<int> x) {
+  assert(x[0] != 1);
+  if (x[1] == 2) throw std::runtime_error("two: " + std::to_string(x[2]));
+  if (x[2] == 3) kiln::fail(3, x[3], 0.5);
+})";
+
 struct Elf {
   std::uint16_t type = 0;
   std::uint16_t machine = 0;

@@ -24,8 +24,8 @@ public:
 
   [[nodiscard]] std::string operator/(const std::string& name) const { return path_ / name; }
   /// Returns the file's path.
-  std::string write(const std::string& name,
-                    const std::string& content) const; // NOLINT(modernize-use-nodiscard)
+  // NOLINTNEXTLINE(modernize-use-nodiscard)
+  std::string write(const std::string& name, const std::string& content) const;
 
 private:
   std::filesystem::path path_;

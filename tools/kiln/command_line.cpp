@@ -24,6 +24,7 @@ struct CompileRequest {
   std::string types;
   std::string emit = "obj";
   std::string output = "-";
+  std::vector<std::string> link;
   SourceOptions source;
   Options options;
 };
@@ -60,20 +61,25 @@ std::vector<std::string> split_types(const std::string& list) {
 void compile(const CompileRequest& request) {
   if (request.emit == "obj" && request.output == "-" && isatty(STDOUT_FILENO))
     throw Error("an object is not for a terminal: name a file with -o, or use --emit asm");
-  if (std::error_code missing; std::filesystem::equivalent(request.file, request.output, missing))
-    throw Error(fmt::format("the output '{}' would overwrite the source", request.output));
+  const auto read = [&](const std::string& path) {
+    if (std::error_code missing; std::filesystem::equivalent(path, request.output, missing))
+      throw Error(fmt::format("the output '{}' would overwrite the source", request.output));
+    return SourceText::from_file(path, request.source);
+  };
+  Options options = request.options;
+  for (const std::string& path : request.link)
+    options.link.push_back(read(path).share());
   llvm::install_fatal_error_handler([](void*, const char* reason, bool) {
     llvm::errs() << "kiln: LLVM cannot compile this kernel: " << reason << "\n";
     _exit(1);
   });
 
-  const Image image =
-      compiler::compile({.kernel = SourceKernel{.source = SourceText::from_file(request.file, request.source),
-                                                .name = request.kernel,
-                                                .types = split_types(request.types)},
-                         .target = Target::parse(request.options.target),
-                         .options = request.options,
-                         .output = outputs().at(request.emit)});
+  const Image image = compiler::compile({.kernel = SourceKernel{.source = read(request.file),
+                                                                .name = request.kernel,
+                                                                .types = split_types(request.types)},
+                                         .target = Target::parse(request.options.target),
+                                         .options = options,
+                                         .output = outputs().at(request.emit)});
   // Writes beside the output and renames, so a failure leaves no part of a file.
   if (llvm::Error error = llvm::writeToOutput(request.output, [&](llvm::raw_ostream& stream) {
         stream << image.code;
@@ -111,6 +117,11 @@ void add_compile_options(CLI::App& command, CompileRequest& request) {
   command.add_option("--bounds-checks", options.bounds_checks, "Check each index into a Span (default on)")
       ->type_name("on|off");
   command.add_flag("--always-inline", options.always_inline, "Inline every call that is not recursive");
+  command
+      .add_option("--link", request.link, "A source that defines functions which the kernel only declares")
+      ->allow_extra_args(false);
+  command.add_option("--stack-bytes", options.stack_bytes, "The stack that recursion may take")
+      ->capture_default_str();
   command.add_flag("--debug", options.debug, "Keep line tables");
 }
 

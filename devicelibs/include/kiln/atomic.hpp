@@ -28,15 +28,46 @@ template <class T> KILN_INLINE T* scoped(T* address, Scope scope) {
   return static_cast<T*>(kiln_scoped(address, static_cast<int>(scope)));
 }
 
+KILN_INLINE Order without_release(Order order) {
+  if (order == Order::release)
+    return Order::relaxed;
+  return order == Order::acq_rel ? Order::acquire : order;
+}
+
 } // namespace detail
+
+/// Orders this thread's accesses before and after it, as the threads of `scope` see them.
+KILN_INLINE void fence(Scope scope = Scope::device, Order order = Order::seq_cst) {
+  kiln_fence(static_cast<int>(scope), static_cast<int>(order));
+}
+
+template <class T> KILN_INLINE T atomic_load(const T* address, Scope scope = Scope::device,
+                                             Order order = Order::relaxed) {
+  T value;
+  __atomic_load(detail::scoped(const_cast<T*>(address), scope), &value,
+                static_cast<int>(detail::without_release(order)));
+  return value;
+}
+
+template <class T> KILN_INLINE void atomic_store(T* address, detail::Operand<T> value,
+                                                 Scope scope = Scope::device, Order order = Order::relaxed) {
+  // Clang would leave out a store whose order has an acquire.
+  const bool acquires = order == Order::acquire || order == Order::acq_rel;
+  __atomic_store(detail::scoped(address, scope), &value, static_cast<int>(acquires ? Order::seq_cst : order));
+}
+
+template <class T> KILN_INLINE T atomic_exchange(T* address, detail::Operand<T> value,
+                                                 Scope scope = Scope::device, Order order = Order::relaxed) {
+  T old;
+  __atomic_exchange(detail::scoped(address, scope), &value, &old, static_cast<int>(order));
+  return old;
+}
 
 /// Stores `desired` if the bits at `address` are those of `expected`.
 template <class T>
 KILN_INLINE T atomic_cas(T* address, detail::Operand<T> expected, detail::Operand<T> desired,
                          Scope scope = Scope::device, Order order = Order::relaxed) {
-  const Order on_mismatch = order == Order::release   ? Order::relaxed
-                            : order == Order::acq_rel ? Order::acquire
-                                                      : order;
+  const Order on_mismatch = detail::without_release(order);
   __atomic_compare_exchange(detail::scoped(address, scope), &expected, &desired, false,
                             static_cast<int>(order), static_cast<int>(on_mismatch));
   return expected;

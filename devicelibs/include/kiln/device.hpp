@@ -2,34 +2,24 @@
 #pragma once
 
 #include <kiln/atomic.hpp>
+#include <kiln/block.hpp>
+#include <kiln/fail.hpp>
+#include <kiln/global.hpp>
+#include <kiln/hostcall.hpp>
+#include <kiln/native.hpp>
 #include <kiln/primitives.hpp>
 #include <kiln/span.hpp>
+#include <kiln/wave.hpp>
 
 namespace kiln {
 
+#ifdef __clang__
+using half = _Float16;
+using bfloat16 = __bf16;
+#endif
+
 /// This thread's index in the whole launch.
 KILN_INLINE size_t global_id(unsigned dimension = 0) { return kiln_global_id(dimension); }
-
-// The rest need blocks, so a kernel that uses one must be launched with `kiln::grid`.
-
-KILN_INLINE unsigned thread_id(unsigned dimension = 0) { return kiln_thread_id(dimension); }
-KILN_INLINE unsigned block_id(unsigned dimension = 0) { return kiln_block_id(dimension); }
-KILN_INLINE unsigned block_size(unsigned dimension = 0) { return kiln_block_size(dimension); }
-/// The number of blocks.
-KILN_INLINE unsigned grid_size(unsigned dimension = 0) { return kiln_grid_size(dimension); }
-
-/// Waits for every thread of the block that has not returned, and makes their writes visible.
-KILN_INLINE void barrier() { kiln_barrier(); }
-
-/// Uninitialised memory that a block's threads share. Each call site is its own buffer.
-template <class T, size_t N> KILN_INLINE Span<T> shared() {
-  return {static_cast<T*>(kiln_shared(sizeof(T) * N, alignof(T))), N};
-}
-
-/// The memory that the launch asked for with `.shared(bytes)`. Every call returns the same buffer.
-template <class T> KILN_INLINE Span<T> dynamic_shared() {
-  return {static_cast<T*>(kiln_dynamic_shared()), kiln_dynamic_shared_bytes() / sizeof(T)};
-}
 
 namespace detail {
 

@@ -105,6 +105,7 @@ public:
     std::memcpy(destination, source, bytes);
   }
   void fill_with_zeros(void* destination, std::size_t bytes) override { std::memset(destination, 0, bytes); }
+  void call(void (*function)(void*), void* data) override { function(data); }
   void wait() override {}
   [[nodiscard]] void* native_handle() const override { return nullptr; }
 };

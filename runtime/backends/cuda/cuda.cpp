@@ -44,6 +44,8 @@ public:
     driver.cuFuncSetAttribute(function_, FunctionAttribute::max_dynamic_shared_bytes,
                               static_cast<int>(limits.shared_bytes) -
                                   attribute(FunctionAttribute::static_shared_bytes));
+    if (image.info.stack_bytes != 0)
+      require_stack(std::size_t{image.info.stack_bytes} + attribute(FunctionAttribute::local_bytes));
   }
 
   [[nodiscard]] std::uint32_t max_block_threads() const override { return max_block_threads_; }
@@ -57,6 +59,16 @@ private:
       driver.cuModuleUnload.unchecked(module);
     }
   };
+
+  /// The context has one size for all its threads' stacks, which starts at 1 KiB.
+  static void require_stack(std::size_t bytes) {
+    static std::mutex growing;
+    const std::scoped_lock lock(growing);
+    std::size_t present = 0;
+    driver.cuCtxGetLimit(&present, stack_size_limit);
+    if (present < bytes)
+      driver.cuCtxSetLimit(stack_size_limit, bytes);
+  }
 
   static Module assemble(const Image& image) {
     std::array<char, 4096> log{};
@@ -112,6 +124,11 @@ public:
   void fill_with_zeros(void* destination, std::size_t bytes) override {
     const CurrentContext current(context_);
     driver.cuMemsetD8Async(destination, 0, bytes, stream_);
+  }
+
+  void call(void (*function)(void*), void* data) override {
+    const CurrentContext current(context_);
+    driver.cuLaunchHostFunc(stream_, function, data);
   }
 
   void wait() override {

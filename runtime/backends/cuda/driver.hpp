@@ -34,11 +34,13 @@ enum class DeviceAttribute : int {
 enum class FunctionAttribute : int {
   max_block_threads = 0,
   static_shared_bytes = 1,
+  local_bytes = 3,
   max_dynamic_shared_bytes = 8
 };
 enum class JitOption : int { error_log = 5, error_log_bytes = 6 };
 // NOLINTEND(performance-enum-size)
 
+inline constexpr int stack_size_limit = 0;
 inline constexpr unsigned stream_non_blocking = 1;
 inline constexpr unsigned host_memory_mapped = 2;
 
@@ -56,6 +58,9 @@ inline constexpr unsigned host_memory_mapped = 2;
   X(cuCtxGetCurrent, "", Context*)                                                                           \
   X(cuCtxPushCurrent, "_v2", Context)                                                                        \
   X(cuCtxPopCurrent, "_v2", Context*)                                                                        \
+  X(cuCtxGetLimit, "", std::size_t*, int)                                                                    \
+  X(cuCtxSetLimit, "", int, std::size_t)                                                                     \
+  X(cuLaunchHostFunc, "", Stream, void (*)(void*), void*)                                                    \
   X(cuMemAlloc, "_v2", void**, std::size_t)                                                                  \
   X(cuMemFree, "_v2", void*)                                                                                 \
   X(cuMemHostAlloc, "", void**, std::size_t, unsigned)                                                       \
@@ -77,7 +82,7 @@ inline constexpr unsigned host_memory_mapped = 2;
 [[noreturn]] void fail(const char* call, Result result);
 
 template <class... Parameters> struct Entry {
-  const char* name;
+  const char* name = nullptr;
   Result (*unchecked)(Parameters...) = nullptr;
 
   void operator()(Parameters... arguments) const { check(unchecked(arguments...)); }

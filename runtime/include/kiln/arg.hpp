@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kiln/array.hpp>
+#include <kiln/hostcall.hpp>
 #include <kiln/signature.hpp>
 #include <kiln/type_name.hpp>
 
@@ -21,6 +22,10 @@ template <class T> struct Arrives<Array<T>> {
 template <> struct Arrives<Buffer> {
   using type = Span<std::byte>;
 };
+template <class Signature> struct Arrives<HostFunction<Signature>> {
+  using type = Hostcall<Signature>;
+};
+
 /// The type that a kernel receives for a `T`.
 template <class T> using ArrivesAs = Arrives<std::remove_cvref_t<T>>::type;
 
@@ -69,7 +74,7 @@ template <class T> constexpr Type type_of() {
 struct ArgumentType {
   Type type;
   std::string_view spelling;
-  /// An Array or a Buffer.
+  /// An Array, a Buffer or a HostFunction.
   bool is_array = false;
   bool is_untyped = false;
 };
@@ -89,7 +94,7 @@ template <class T> ArgumentView view_of(const T& value) {
   static_assert(
       !std::is_array_v<T> && !std::is_function_v<T>,
       "a kernel argument cannot be a C array or a function: use std::array, kiln::Array or a lambda");
-  return {.bytes = std::addressof(value), .type = &argument_type<T>};
+  return {.bytes = static_cast<const void*>(std::addressof(value)), .type = &argument_type<T>};
 }
 
 } // namespace detail

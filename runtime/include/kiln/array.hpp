@@ -11,12 +11,10 @@
 #include <utility>
 #include <vector>
 
-// Kernels can copy an Array too. There these three do nothing.
+// Kernels can copy an Array too. There these do nothing.
 extern "C" {
 void kiln_retain(void* allocation);
 void kiln_release(void* allocation);
-/// Throws on the host, which cannot read a GPU's memory.
-void kiln_element_access();
 }
 
 namespace kiln {
@@ -41,6 +39,8 @@ concept ContiguousRangeOf =
     std::same_as<ElementOf<Range>, T> && requires(const Range& range) { std::size(range); };
 
 } // namespace detail
+
+template <class Signature> class HostFunction;
 
 /// A shared handle to a device's memory. Copies refer to the same elements, and `const` does not protect
 /// them.
@@ -108,6 +108,8 @@ public:
   }
 
 private:
+  template <class> friend class HostFunction;
+
   struct Adopted {
     detail::Allocation* allocation;
     std::size_t count;

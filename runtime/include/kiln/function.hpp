@@ -35,11 +35,11 @@ namespace detail {
 
 enum class Vendor : unsigned char { any, nvidia, amd };
 
-Kernel compile(Vendor vendor, const char* captured, std::shared_ptr<const void> functor,
+Kernel compile(Vendor vendor, const void* captured, std::shared_ptr<const void> functor,
                const Options& options);
 Kernel compile(Vendor vendor, const Source& source, std::string_view name, const TypeNames& types,
                const Options& options);
-void launch(const Shape& shape, const char* captured, const void* functor,
+void launch(const Shape& shape, const void* captured, const void* functor,
             std::span<const ArgumentView> args);
 
 using AnyFunction = void (*)();
@@ -51,8 +51,8 @@ template <class> inline constexpr bool built_by_kiln =
     false;
 #endif
 
-/// kiln-c++ rewrites this to return the kernel's portable IR.
-template <class Functor, class... Args> const char* captured_kernel(AnyFunction /*function*/) {
+/// kiln-c++ rewrites this to return the kernel's `EmbeddedUnit`.
+template <class Functor, class... Args> void* captured_kernel(AnyFunction /*function*/) {
   static_assert(built_by_kiln<Functor>,
                 "this file launches a functor or lambda, so kiln-c++ must compile it: "
                 "in CMake, list it in kiln_add_kernels(<target> SOURCES ...)");
@@ -81,7 +81,7 @@ FunctionCaller<File, Result, Parameters...> caller_of(Result (* /*function*/)(Pa
   return {};
 }
 
-template <class File, class... Args, class Functor> const char*
+template <class File, class... Args, class Functor> const void*
 capture([[maybe_unused]] const Functor& functor) {
   if constexpr (std::is_void_v<File>)
     return captured_kernel<Functor, ArrivesAs<Args>...>(nullptr);
@@ -94,7 +94,7 @@ capture([[maybe_unused]] const Functor& functor) {
 template <Vendor Pinned> struct Compiler {
   template <class Functor, class... Args, class File = FileOf<Functor>>
   Kernel operator()(Functor functor, Types<Args...> /*types*/, const Options& options = {}) const {
-    const char* captured = capture<File, Args...>(functor);
+    const void* captured = capture<File, Args...>(functor);
     return compile(Pinned, captured, std::make_shared<const Functor>(std::move(functor)), options);
   }
 
@@ -120,7 +120,7 @@ void launch(const Shape& shape, const Functor& functor, const Args&... args) {
   const void* bytes = nullptr;
   if constexpr (std::is_void_v<File>)
     bytes = std::addressof(functor);
-  const char* captured = detail::capture<File, Args...>(functor);
+  const void* captured = detail::capture<File, Args...>(functor);
   detail::launch(shape, captured, bytes,
                  std::array<detail::ArgumentView, sizeof...(Args)>{detail::view_of(args)...});
 }

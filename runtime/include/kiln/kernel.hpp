@@ -5,19 +5,27 @@
 #include <kiln/signature.hpp>
 
 #include <array>
+#include <bit>
 #include <initializer_list>
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace kiln {
 namespace detail {
-struct CompiledKernel;
+struct Access;
+struct BoundKernel;
 } // namespace detail
 
 /// A compiled kernel, with a copy of its functor. `kiln::function` makes one. Any thread may launch it.
 class Kernel {
 public:
+  // Declared so that a move copies, and leaves no empty handle behind.
+  Kernel(const Kernel&) = default;
+  Kernel& operator=(const Kernel&) = default;
+  ~Kernel() = default;
+
   /// Throws `Error` unless the arguments match `signature()` in kind, size and alignment.
   template <class... Args> void operator()(const Shape& shape, const Args&... args) const {
     launch_views(shape, std::array<detail::ArgumentView, sizeof...(Args)>{detail::view_of(args)...});
@@ -35,6 +43,20 @@ public:
   /// PTX for NVIDIA, a code object for AMD, and a shared object for the CPU.
   [[nodiscard]] const std::string& image() const;
 
+  [[nodiscard]] Services uses() const;
+
+  /// The `kiln::Global` that the kernel knows by this qualified name, as `Global::set` and `get` would.
+  /// Throws `Error` if the kernel uses none of that name and size.
+  template <class T> void set(std::string_view global, const T& value) const {
+    static_assert(std::is_trivially_copyable_v<T>);
+    write_global(global, static_cast<const void*>(std::addressof(value)), sizeof value);
+  }
+  template <class T> [[nodiscard]] T get(std::string_view global) const {
+    std::array<std::byte, sizeof(T)> bytes{};
+    read_global(global, bytes.data(), bytes.size());
+    return std::bit_cast<T>(bytes);
+  }
+
   /// Whether the call that returned this found it compiled already.
   [[nodiscard]] bool cache_hit() const { return cache_hit_; }
   /// How long the kernel took to compile and load, whenever that was.
@@ -42,13 +64,14 @@ public:
 
 private:
   friend detail::Access;
-  Kernel(const detail::CompiledKernel& compiled, std::shared_ptr<const void> functor, bool cache_hit)
-      : compiled_(&compiled), functor_(std::move(functor)), cache_hit_(cache_hit) {}
+  Kernel(std::shared_ptr<const detail::BoundKernel> bound, bool cache_hit)
+      : bound_(std::move(bound)), cache_hit_(cache_hit) {}
 
   void launch_views(const Shape& shape, std::span<const detail::ArgumentView> args) const;
+  void write_global(std::string_view name, const void* value, std::size_t bytes) const;
+  void read_global(std::string_view name, void* value, std::size_t bytes) const;
 
-  const detail::CompiledKernel* compiled_;
-  std::shared_ptr<const void> functor_;
+  std::shared_ptr<const detail::BoundKernel> bound_;
   bool cache_hit_;
 };
 

@@ -5,6 +5,7 @@
 #include <kiln/device.hpp>
 #include <kiln/error.hpp>
 #include <kiln/function.hpp>
+#include <kiln/host_function.hpp>
 #include <kiln/kernel.hpp>
 #include <kiln/shape.hpp>
 #include <kiln/source.hpp>

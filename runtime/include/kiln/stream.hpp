@@ -35,6 +35,12 @@ public:
   /// How many kernels this process has compiled for it.
   [[nodiscard]] std::size_t compile_count() const;
 
+  /// Sets the size of the heap that `malloc` and `new` use in kernels. It is made when a kernel first needs
+  /// it, with 1 GiB or a sixteenth of the device's memory if that is less; after that, this throws `Error`.
+  void reserve_heap(std::size_t bytes) const;
+  /// Waits as `synchronize` does. Each block counts at the size that it was rounded up to.
+  [[nodiscard]] std::size_t heap_bytes_in_use() const;
+
   /// Waits for all of Kiln's streams on the device. Throws `KernelError` if a kernel that this thread
   /// launched has failed.
   void synchronize() const;

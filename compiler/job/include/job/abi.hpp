@@ -10,13 +10,15 @@ namespace kiln::abi {
 
 inline constexpr std::uint32_t version = 1;
 
+inline constexpr unsigned failure_values = 5;
+
 /// Written by the first thread to fail, in memory that the host can read without a copy.
 struct FailureRecord {
   /// The failed launch's `LaunchHeader::kernel`, or zero.
   std::uint32_t kernel;
   /// An index into `KernelInfo::failure_sites`.
   std::uint32_t site;
-  std::array<std::uint64_t, 2> values;
+  std::array<std::uint64_t, failure_values> values;
   std::array<std::uint64_t, 3> thread;
 };
 
@@ -45,6 +47,9 @@ struct alignas(16) LaunchHeader {
 inline constexpr std::uint32_t argument_alignment = alignof(LaunchHeader);
 inline constexpr std::size_t max_parameter_bytes = 4096;
 inline constexpr std::size_t max_argument_bytes = std::size_t{1} << 20;
+inline constexpr std::size_t max_globals = 4096;
+/// The arguments, and the addresses of the globals, heap and mailbox.
+inline constexpr std::size_t max_block_bytes = max_argument_bytes + ((max_globals + 2) * sizeof(void*));
 inline constexpr std::uint32_t max_block_threads = 1024;
 /// Lets a thread test whether it is wanted in 32 bits.
 inline constexpr std::uint32_t max_count = 0x7FFFFFFF;

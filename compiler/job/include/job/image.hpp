@@ -14,12 +14,27 @@ namespace kiln {
 
 /// A place where a kernel can fail.
 struct FailureSite {
-  enum class Cause : std::uint8_t { index_out_of_range, message };
+  static constexpr const char* index_message = "index %zu is out of range for size %zu";
+  static constexpr const char* index_kinds = "%iu";
 
-  Cause cause = Cause::message;
   std::string message;
+  /// A letter for each value: `c` for a code, `i`, `u` or `f` for a number. A `%` before them says that the
+  /// values go where the message has `%zu`.
+  std::string kinds;
   std::string file;
   unsigned line = 0;
+};
+
+/// A `kiln::Global` that a kernel uses.
+struct DeviceGlobal {
+  /// Zero is the kernel's own file. Then come `Job::libraries`, and then `Options::link`.
+  std::uint32_t origin = 0;
+  /// Among the globals of that file.
+  std::uint32_t index = 0;
+  std::string name;
+  std::size_t size = 0;
+  /// Empty if all is zero.
+  std::string initial;
 };
 
 /// What a launch needs to know of compiled code.
@@ -35,6 +50,13 @@ struct KernelInfo {
   /// On the CPU, what each thread keeps across barriers.
   std::uint32_t frame_bytes = 0;
   std::vector<FailureSite> failure_sites;
+  /// The stack that a thread needs beyond its kernel's frame, where the code generator cannot know that.
+  std::uint32_t stack_bytes = 0;
+
+  /// The argument block ends with an address for each global, then the heap's, then the mailbox's.
+  std::uint32_t resources_offset = 0;
+  std::vector<DeviceGlobal> globals;
+  Services services;
 
   [[nodiscard]] bool uses_blocks() const { return !block_operation.empty(); }
 };

@@ -18,6 +18,14 @@ struct PortableKernel {
   ArgumentMap arguments;
 };
 
+/// What a file that `kiln-c++` compiled offers to the kernels of other files.
+struct PortableLibrary {
+  /// Compressed, since most is never used.
+  std::string bitcode;
+  std::size_t bitcode_bytes = 0;
+  std::vector<std::string> exports;
+};
+
 struct SourceText {
   /// Absolute, or empty for text that came from no file.
   std::string path;
@@ -27,6 +35,9 @@ struct SourceText {
   /// Both throw `CompileError` for source that cannot be read or is past `max_source_bytes`.
   static SourceText from_file(const std::string& path, SourceOptions options);
   static SourceText from_text(std::string text, SourceOptions options);
+
+  static const std::shared_ptr<const SourceText>& of(const Source& source) { return source.text_; }
+  [[nodiscard]] Source share() && { return Source(std::make_shared<const SourceText>(std::move(*this))); }
 };
 
 inline constexpr std::size_t max_source_bytes = std::size_t{64} << 20;
@@ -47,6 +58,7 @@ struct Job {
   Target target;
   Options options;
   Output output = Output::image;
+  std::vector<PortableLibrary> libraries = {};
 };
 
 } // namespace kiln

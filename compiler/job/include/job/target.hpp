@@ -20,6 +20,8 @@ struct Target {
   /// Throws `CompileError` unless `id` has the form of `cpu`, `sm_90` or `gfx90a:sramecc+:xnack-`.
   static Target parse(std::string_view id);
   [[nodiscard]] std::string id() const;
+  /// For NVIDIA: the 90 of `sm_90a`.
+  [[nodiscard]] unsigned capability() const;
 };
 
 } // namespace kiln

@@ -2,9 +2,13 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <variant>
+#include <vector>
 
 namespace kiln {
 
@@ -33,13 +37,18 @@ public:
 
 /// Where a kernel failed, and on what.
 struct Failure {
+  using Value = std::variant<std::int64_t, std::uint64_t, double>;
+
   std::string kernel;
+  /// The cause alone, with its values.
+  std::string message;
   std::string file;
   unsigned line = 0;
   /// The `global_id` of one thread that failed.
   std::array<std::size_t, 3> thread{};
-  /// For an index out of range: the index and the size.
-  std::array<std::size_t, 2> values{};
+  /// What `kiln::fail` was given. For an index out of range, the values are the index and the size.
+  std::optional<int> code;
+  std::vector<Value> values;
 };
 
 /// A kernel failed while it ran. The device stays usable.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <kiln/source.hpp>
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,24 +29,12 @@ struct Options {
   std::string target = {};
   /// Keeps line tables in the image.
   bool debug = false;
+  /// Sources that define functions which the kernel only declares.
+  std::vector<Source> link = {};
+  /// How much stack a thread's recursion may take. Past it, the kernel fails.
+  unsigned stack_bytes = 8 << 10;
 
   bool operator==(const Options&) const = default;
-};
-
-/// How run-time source is parsed.
-struct SourceOptions {
-  struct Header {
-    std::string name;
-    std::string text;
-  };
-
-  std::vector<std::string> include_paths = {};
-  /// Each is `NAME` or `NAME=VALUE`.
-  std::vector<std::string> defines = {};
-  /// Headers held in memory, which `#include` finds before those of `include_paths`.
-  std::vector<Header> headers = {};
-  /// As in `-std=`; C++20 or later.
-  std::string standard = "gnu++20";
 };
 
 } // namespace kiln

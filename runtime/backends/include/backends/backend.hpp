@@ -62,6 +62,8 @@ public:
   /// Either side may be on the host. A source there may be reused once this returns.
   virtual void copy(void* destination, const void* source, std::size_t bytes) = 0;
   virtual void fill_with_zeros(void* destination, std::size_t bytes) = 0;
+  /// Calls `function` on the host, after what is queued and before what follows. It must not use the device.
+  virtual void call(void (*function)(void*), void* data) = 0;
   virtual void wait() = 0;
   [[nodiscard]] virtual void* native_handle() const = 0;
 };
