@@ -12,6 +12,14 @@
 namespace kiln::compiler {
 namespace {
 
+/// Libraries write `static const char* name = "..."` in a function, and mean a constant.
+bool is_constant(const llvm::GlobalVariable& variable) {
+  const auto is_load = [](const llvm::User* user) { return llvm::isa<llvm::LoadInst>(user); };
+  return variable.isConstant() ||
+         (variable.getName().starts_with("_ZZ") && variable.getValueType()->isPointerTy() &&
+          llvm::all_of(variable.users(), is_load));
+}
+
 class Extractor final : public llvm::ValueMaterializer {
 public:
   Extractor(llvm::Module& destination, Substitution substitution)
@@ -35,7 +43,7 @@ public:
     llvm::GlobalObject* copy = nullptr;
     if (const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(original)) {
       auto* variable_copy = new llvm::GlobalVariable(
-          destination_, variable->getValueType(), variable->isConstant(), llvm::GlobalValue::ExternalLinkage,
+          destination_, variable->getValueType(), is_constant(*variable), llvm::GlobalValue::ExternalLinkage,
           nullptr, variable->getName(), nullptr, variable->getThreadLocalMode());
       variable_copy->setAlignment(variable->getAlign());
       variable_copy->setAttributes(variable->getAttributes());

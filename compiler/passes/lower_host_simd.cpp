@@ -140,6 +140,19 @@ private:
   }
 };
 
+/// The operands are a carry and two numbers, and the result is a carry and a number.
+void lower_carry(llvm::CallInst& call, llvm::Intrinsic::ID operation) {
+  llvm::IRBuilder<> builder(&call);
+  llvm::Value* carry =
+      builder.CreateZExt(builder.CreateIsNotNull(call.getArgOperand(0)), call.getArgOperand(1)->getType());
+  llvm::Value* first = builder.CreateBinaryIntrinsic(operation, call.getArgOperand(1), call.getArgOperand(2));
+  llvm::Value* second = builder.CreateBinaryIntrinsic(operation, builder.CreateExtractValue(first, 0), carry);
+  carry = builder.CreateOr(builder.CreateExtractValue(first, 1), builder.CreateExtractValue(second, 1));
+  llvm::Value* result = builder.CreateInsertValue(llvm::PoisonValue::get(call.getType()),
+                                                  builder.CreateZExt(carry, builder.getInt8Ty()), 0);
+  replace_and_erase(call, builder.CreateInsertValue(result, builder.CreateExtractValue(second, 0), 1));
+}
+
 void lower_intrinsic(llvm::CallInst& call, llvm::StringRef name) {
   if (name.starts_with("llvm.prefetch") || name == "llvm.x86.avx.vzeroupper" ||
       name == "llvm.x86.sse2.pause") {
@@ -148,6 +161,11 @@ void lower_intrinsic(llvm::CallInst& call, llvm::StringRef name) {
   }
   if (!name.consume_front("llvm.x86."))
     return;
+  if (name.starts_with("addcarry.") || name.starts_with("subborrow.")) {
+    lower_carry(call,
+                name[0] == 'a' ? llvm::Intrinsic::uadd_with_overflow : llvm::Intrinsic::usub_with_overflow);
+    return;
+  }
   name = name.split('.').second;
   for (const char* width : {".128", ".256", ".512"})
     name.consume_back(width);

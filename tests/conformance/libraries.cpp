@@ -96,5 +96,18 @@ TEST_P(Conformance, SseHasTheHostsResultsAtItsEdges) {
           {1.5F, -2.5F, 300, 70000}, {nan, 0, -0.F, 1}, {-3e9F, 3e9F, -7.7F, -1e5F}, {-1, 2, 3, 4}});
 }
 
+TEST_P(Conformance, CarryIntrinsics) {
+  using Word = unsigned long long;
+  expect_as_host(
+      [](std::array<Word, 3> in) {
+        Word sum = 0;
+        Word difference = 0;
+        const Word carry = _addcarry_u64(in[0], in[1], in[2], &sum);
+        const Word borrow = _subborrow_u64(in[0], in[1], in[2], &difference);
+        return std::array{sum, carry, difference, borrow};
+      },
+      std::vector<std::array<Word, 3>>{{0, 1, 2}, {1, ~0ULL, 0}, {7, ~0ULL, ~0ULL}, {1, 5, 5}, {0, 5, 5}});
+}
+
 } // namespace
 } // namespace test

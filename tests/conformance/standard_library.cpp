@@ -169,5 +169,17 @@ TEST_P(Conformance, ContainersLocalToAThread) {
   EXPECT_EQ(kiln::Device::current().heap_bytes_in_use(), 0);
 }
 
+TEST_P(Conformance, SharedPointersDivAndNamesInStatics) {
+  expect_as_host(
+      [](int n) {
+        static const char* name = "kiln";
+        const auto first = std::make_shared<int>(n);
+        const std::array copies{first, first};
+        return std::array<long, 5>{*copies[1] + first.use_count(), std::div(n - 9, 4).rem,
+                                   std::ldiv(n, -3).quot, std::lldiv(n, 5).rem, name[n % 4]};
+      },
+      counting<int>(20));
+}
+
 } // namespace
 } // namespace test

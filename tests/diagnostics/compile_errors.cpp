@@ -101,6 +101,8 @@ TEST(Validation, NamesWhatADeviceCannotRun) {
       {"extern const int other; void k(int* p) { *p = other; }", "'other' is defined in another file"},
       {"thread_local int mine; void k(int* p) { *p = mine; }", "'mine' is thread_local"},
       {"void k(int* p) { static int calls; *p = ++calls; }", "'k(int*)::calls' is mutable"},
+      {"int*& slot() { static int* last; return last; } void k(int* p) { *p = !slot(); }",
+       "'slot()::last' is mutable"},
       {"void k(int* p) { *p = *p * 1.5L; }", "cannot compute with long double"},
       {"void k(int* p) { asm(\"cpuid\"); }", "cannot use the host's assembly"},
       {"void k(int* p) { *p = __builtin_ia32_rdtsc(); }",
