@@ -24,6 +24,10 @@ namespace {
 
 bool is_symbol_character(char character) { return llvm::isAlnum(character) || character == '_'; }
 
+unsigned max_threads(const Options& options) {
+  return options.max_threads == 0 ? abi::max_block_threads : options.max_threads;
+}
+
 void check_options(const Options& options) {
   if (!options.name.empty() && (llvm::isDigit(options.name[0]) || options.name == "_" ||
                                 !llvm::all_of(options.name, is_symbol_character)))
@@ -36,6 +40,11 @@ void check_options(const Options& options) {
   if (options.max_threads > abi::max_block_threads)
     throw CompileError(
         fmt::format("max_threads is {}, and the limit is {}", options.max_threads, abi::max_block_threads));
+  if (options.min_threads > max_threads(options))
+    throw CompileError(fmt::format("min_threads is {}, and a block has at most {}", options.min_threads,
+                                   max_threads(options)));
+  if (const unsigned version = options.code_object_version; version != 0 && version != 5 && version != 6)
+    throw CompileError(fmt::format("the code object version must be 5 or 6, not {}", version));
 }
 
 std::unique_ptr<CodeTarget> make_target(const Job& job) {
@@ -58,7 +67,7 @@ void collect_error(const llvm::DiagnosticInfo* diagnostic, void* errors) {
 
 ParsedKernel load(const Job& job, llvm::LLVMContext& context) {
   if (const auto* source = std::get_if<SourceKernel>(&job.kernel))
-    return parse_source(*source, context);
+    return parse_source(*source, job.is_device_function, context);
   const auto& portable = std::get<PortableKernel>(job.kernel);
 
   return {.name = portable.name,
@@ -103,11 +112,11 @@ void verify(const Unit& unit) {
         fmt::format("Kiln produced invalid IR for {}; please report this:\n{}", unit.info.name, problems));
 }
 
-std::string emit(llvm::Module& module, const CodeTarget& target, Output output) {
+std::string emit(Unit& unit, const CodeTarget& target, Output output) {
   if (output != Output::llvm)
-    return target.emit(module, output);
+    return target.emit(unit, output);
   std::string text;
-  llvm::raw_string_ostream(text) << module;
+  llvm::raw_string_ostream(text) << unit.module;
   return text;
 }
 
@@ -128,9 +137,13 @@ Image compile(const Job& job) {
   Unit unit{.module = *parsed.module,
             .options = job.options,
             .target = job.target,
+            .facts = job.facts,
             .wave_size = target->wave_size(),
+            .is_device_function = job.is_device_function,
             .info = {}};
   unit.info.name = parsed.name;
+  unit.info.min_threads = std::max(job.options.min_threads, 1U);
+  unit.info.max_threads = max_threads(job.options);
   unit.info.arguments = std::move(parsed.arguments);
   bind_globals(unit, unit.module, 0, std::holds_alternative<SourceKernel>(job.kernel));
   image.dependencies = link_user_code(unit, job);
@@ -149,6 +162,8 @@ Image compile(const Job& job) {
 
   guard_recursion(unit);
   place_resources(unit);
+  if (job.is_device_function)
+    detach_from_runtime(unit);
   lower_atomic_scopes(unit, target->scope_names());
   lower_primitives(unit);
   retarget(unit, *target);
@@ -159,9 +174,10 @@ Image compile(const Job& job) {
   end_stage("lower");
 
   run_passes(unit.module, target->optimization_pipeline(), &target->machine());
+  target->after_optimization(unit);
   end_stage("optimise");
 
-  image.code = emit(unit.module, *target, job.output);
+  image.code = emit(unit, *target, job.output);
   if (!errors.empty())
     throw CompileError(fmt::format("cannot compile {} for {}:{}", unit.info.name, job.target.id(), errors));
   end_stage("emit");

@@ -1,19 +1,25 @@
 add_library(kiln_backend INTERFACE)
-target_include_directories(kiln_backend INTERFACE backends/include)
+target_include_directories(kiln_backend INTERFACE backends/include include)
 target_link_libraries(kiln_backend INTERFACE kiln_job ${CMAKE_DL_LIBS})
 
 add_library(kiln_cpu STATIC backends/cpu/cpu.cpp backends/cpu/shared_object.cpp)
 target_link_libraries(kiln_cpu PRIVATE kiln_backend TBB::tbb)
 
-add_library(kiln_cuda STATIC backends/cuda/cuda.cpp backends/cuda/driver.cpp)
-target_link_libraries(kiln_cuda PRIVATE kiln_backend)
+add_library(kiln_gpu STATIC backends/gpu/device.cpp backends/gpu/driver.cpp)
+target_include_directories(kiln_gpu PUBLIC backends)
+target_link_libraries(kiln_gpu PUBLIC kiln_backend)
+
+foreach(vendor cuda hip)
+  add_library(kiln_${vendor} STATIC backends/${vendor}/${vendor}.cpp)
+  target_link_libraries(kiln_${vendor} PRIVATE kiln_gpu)
+endforeach()
 
 file(GLOB runtime_sources CONFIGURE_DEPENDS core/*.cpp jit/*.cpp)
 add_library(kiln SHARED ${runtime_sources})
 add_library(kiln::kiln ALIAS kiln)
 target_compile_features(kiln PUBLIC cxx_std_20)
 target_include_directories(kiln PUBLIC include ../compiler/job/include PRIVATE .)
-target_link_libraries(kiln PUBLIC kiln_device_headers PRIVATE kiln_device_abi kiln_backend kiln_cpu kiln_cuda TBB::tbb Threads::Threads)
+target_link_libraries(kiln PUBLIC kiln_device_headers PRIVATE kiln_device_abi kiln_backend kiln_cpu kiln_cuda kiln_hip TBB::tbb Threads::Threads)
 # Never unloaded, since threads run its code as they exit.
 target_link_options(kiln PRIVATE
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-Bsymbolic-functions,-z,nodelete,-z,defs)

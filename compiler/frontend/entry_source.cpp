@@ -72,7 +72,7 @@ std::string source_prefix(bool with_defines) {
                      with_defines ? fmt::format("#include \"{}\"", defines_header) : "", source_pragma);
 }
 
-std::string entry_source(const SourceKernel& kernel) {
+std::string entry_source(const SourceKernel& kernel, bool is_device_function) {
   std::string aliases;
   std::string arguments;
   for (std::size_t position = 1; const std::string& type : kernel.types) {
@@ -80,6 +80,8 @@ std::string entry_source(const SourceKernel& kernel) {
         fmt::format("#line 1 \"<type {0}>\"\nusing __kiln_type{0} = {1};\n", position, checked(type, "type"));
     arguments += fmt::format(", __remove_cvref(__kiln_type{})", position++);
   }
+  if (is_device_function)
+    arguments = fmt::format(", ::kiln::detail::SlotFor<__kiln_functor<>{0}>{0}", arguments);
   return fmt::format(entry_pattern, fmt::arg("aliases", aliases),
                      fmt::arg("name", checked(kernel.name, "kernel name")), fmt::arg("arguments", arguments));
 }

@@ -18,6 +18,6 @@ std::string source_prefix(bool with_defines = true);
 
 /// C++ that instantiates the kernel for its types. Throws `CompileError` for a name or type that holds
 /// anything but a name or type.
-std::string entry_source(const SourceKernel& kernel);
+std::string entry_source(const SourceKernel& kernel, bool is_device_function);
 
 } // namespace kiln::compiler

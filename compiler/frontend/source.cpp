@@ -96,11 +96,11 @@ template <class Consumer> void parse_into(ParsedKernel& parsed, const SourceText
 
 } // namespace
 
-ParsedKernel parse_source(const SourceKernel& kernel, llvm::LLVMContext& context) {
+ParsedKernel parse_source(const SourceKernel& kernel, bool is_device_function, llvm::LLVMContext& context) {
   ParsedKernel parsed;
   parsed.name = llvm::StringRef(kernel.name).trim();
   const std::string what = fmt::format("{}({})", parsed.name, fmt::join(kernel.types, ", "));
-  parse_into<SourceConsumer>(parsed, kernel.source, entry_source(kernel), what, context);
+  parse_into<SourceConsumer>(parsed, kernel.source, entry_source(kernel, is_device_function), what, context);
   if (!parsed.module)
     throw CompileError(fmt::format("cannot compile {}: the source hides the kernel from the compiler", what));
   return parsed;

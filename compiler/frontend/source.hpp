@@ -23,7 +23,7 @@ struct ParsedKernel {
 };
 
 /// Throws `CompileError` with Clang's diagnostics.
-ParsedKernel parse_source(const SourceKernel& kernel, llvm::LLVMContext& context);
+ParsedKernel parse_source(const SourceKernel& kernel, bool is_device_function, llvm::LLVMContext& context);
 
 /// The same for the functions that `source` offers to kernels. The module is null if there are none.
 ParsedKernel parse_library(const SourceText& source, llvm::LLVMContext& context);

@@ -31,22 +31,26 @@ KILN_SERIALIZE(Field, path, type, offset, count, is_array)
 KILN_SERIALIZE(ArgumentMap, functor, parameters, fields, size)
 KILN_SERIALIZE(Target, isa, processor, sramecc, xnack)
 KILN_SERIALIZE(Options, name, wavefront_size, unsafe_fp_atomics, fast_math, max_threads, max_registers,
-               bounds_checks, always_inline, target, debug, link, stack_bytes)
+               bounds_checks, always_inline, target, debug, link, stack_bytes, min_threads,
+               code_object_version)
 KILN_SERIALIZE(SourceOptions::Header, name, text)
 KILN_SERIALIZE(SourceOptions, include_paths, defines, headers, standard)
 KILN_SERIALIZE(SourceText, path, text, options)
 KILN_SERIALIZE(SourceKernel, source, name, types)
 KILN_SERIALIZE(PortableKernel, name, bitcode, arguments)
 KILN_SERIALIZE(PortableLibrary, bitcode, bitcode_bytes, exports)
-KILN_SERIALIZE(Job, kernel, target, options, output, libraries)
+KILN_SERIALIZE(Facts, device_memory)
+KILN_SERIALIZE(Job, kernel, target, options, output, libraries, facts, is_device_function)
 KILN_SERIALIZE(DeviceGlobal, origin, index, name, size, initial)
 KILN_SERIALIZE(Services, printf, heap, hostcall)
+KILN_SERIALIZE(Resources, registers, scalar_registers, shared_bytes, scratch_bytes, occupancy)
 KILN_SERIALIZE(FailureSite, message, kinds, file, line)
 KILN_SERIALIZE(KernelInfo, name, symbol, arguments, block_operation, guarded_dimensions, static_shared_bytes,
-               frame_bytes, failure_sites, stack_bytes, resources_offset, globals, services)
+               frame_bytes, failure_sites, stack_bytes, resources_offset, globals, services, min_threads,
+               max_threads, atomic_pointers, resources)
 KILN_SERIALIZE(Dependency, path, content)
 KILN_SERIALIZE(StageTime, stage, milliseconds)
-KILN_SERIALIZE(Image, code, info, dependencies, times)
+KILN_SERIALIZE(Image, code, info, dependencies, times, cubin)
 KILN_SERIALIZE(Diagnostic, text, is_fatal)
 
 template <class Archive> void save(Archive& archive, const std::vector<Source>& sources) {

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <cctype>
 #include <cstdlib>
 #include <cstring>
 
@@ -51,6 +52,18 @@ Target Target::parse(std::string_view id) {
 
 unsigned Target::capability() const {
   return isa == Isa::ptx ? std::strtoul(processor.c_str() + std::strlen("sm_"), nullptr, 10) : 0;
+}
+
+bool Target::runs(const Target& image) const {
+  if (isa != image.isa)
+    return false;
+  // A driver assembles PTX for any later chip, except that a suffix such as sm_90a's pins it to one.
+  if (isa == Isa::ptx)
+    return std::isdigit(static_cast<unsigned char>(image.processor.back()))
+               ? image.capability() <= capability()
+               : image.capability() == capability();
+  return processor == image.processor && (!image.sramecc || image.sramecc == sramecc) &&
+         (!image.xnack || image.xnack == xnack);
 }
 
 std::string Target::id() const {

@@ -42,6 +42,9 @@ void guard_recursion(Unit& unit);
 /// Adds the addresses of the globals, heap and mailbox that are still used to the argument block.
 void place_resources(Unit& unit);
 
+/// A device function has no launch behind it. This makes its failures traps, and refuses what else needs one.
+void detach_from_runtime(Unit& unit);
+
 /// LLVM's name for each `kiln::Scope`.
 using ScopeNames = std::array<const char*, 3>;
 void lower_atomic_scopes(Unit& unit, const ScopeNames& names);

@@ -1,8 +1,7 @@
 #pragma once
 
 #include <job/image.hpp>
-#include <job/target.hpp>
-#include <kiln/options.hpp>
+#include <job/job.hpp>
 
 #include <llvm/IR/Module.h>
 
@@ -16,7 +15,9 @@ struct Unit {
   llvm::Module& module;
   const Options& options;
   const Target& target;
+  const Facts& facts;
   unsigned wave_size = 0;
+  bool is_device_function = false;
   KernelInfo info;
   /// What one thread runs. `wrap_entry` makes it, and `lower_primitives` adds a parameter.
   llvm::Function* thread = nullptr;

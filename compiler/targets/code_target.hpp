@@ -33,8 +33,10 @@ public:
   virtual void legalize(Unit& unit) const = 0;
   /// As for `run_passes`.
   [[nodiscard]] virtual std::string optimization_pipeline() const = 0;
-  /// For any `output` but `Output::llvm`.
-  virtual std::string emit(llvm::Module& module, Output output) const = 0;
+  /// For what needs to see where pointers come from.
+  virtual void after_optimization(Unit& /*unit*/) const {}
+  /// For any `output` but `Output::llvm`. Also notes the resources, where the output tells them.
+  virtual std::string emit(Unit& unit, Output output) const = 0;
 };
 
 /// Each throws `CompileError` for a processor that LLVM does not know, or options that it cannot honour.

@@ -9,6 +9,7 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/Program.h>
+#include <llvm/Support/Regex.h>
 
 LLD_HAS_DRIVER(elf)
 
@@ -74,16 +75,30 @@ std::string link_shared_object(std::string_view object, const std::vector<std::s
   return output.content();
 }
 
-std::string assemble_ptx(std::string_view ptx, const std::string& processor) {
+Cubin assemble_ptx(std::string_view ptx, const std::string& processor, bool is_relocatable) {
   const std::string ptxas = ptxas_file().find("a cubin");
   const TemporaryFile input(ptx);
   const TemporaryFile output;
   const TemporaryFile log;
+  std::vector<llvm::StringRef> command{ptxas, "-v", "-arch", processor, input.path(), "-o", output.path()};
+  if (is_relocatable)
+    command.emplace_back("-c");
   std::string problem;
-  if (llvm::sys::ExecuteAndWait(ptxas, {ptxas, "-arch", processor, input.path(), "-o", output.path()},
-                                std::nullopt, {std::nullopt, log.path(), log.path()}, 0, 0, &problem) != 0)
+  if (llvm::sys::ExecuteAndWait(ptxas, command, std::nullopt, {std::nullopt, log.path(), log.path()}, 0, 0,
+                                &problem) != 0)
     throw CompileError(fmt::format("ptxas failed: {}{}", problem, log.content()));
-  return output.content();
+
+  const auto count = [report = log.content()](const std::string& unit) {
+    llvm::SmallVector<llvm::StringRef> match;
+    std::uint32_t number = 0;
+    return llvm::Regex("([0-9]+) " + unit).match(report, &match) && !match[1].getAsInteger(10, number)
+               ? number
+               : 0;
+  };
+  return {.cubin = output.content(),
+          .resources = {.registers = count("registers"),
+                        .shared_bytes = count("bytes smem"),
+                        .scratch_bytes = count("bytes stack frame")}};
 }
 
 } // namespace kiln::compiler

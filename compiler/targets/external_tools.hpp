@@ -1,6 +1,8 @@
 // lld and ptxas, which both work on files.
 #pragma once
 
+#include <kiln/resources.hpp>
+
 #include <llvm/Support/MemoryBuffer.h>
 
 #include <filesystem>
@@ -15,6 +17,11 @@ std::unique_ptr<llvm::MemoryBuffer> read_whole_file(const std::filesystem::path&
 /// Links a shared object that has no undefined symbol, other than those `libraries` define.
 std::string link_shared_object(std::string_view object, const std::vector<std::string>& libraries = {});
 
-std::string assemble_ptx(std::string_view ptx, const std::string& processor);
+struct Cubin {
+  std::string cubin;
+  Resources resources;
+};
+
+Cubin assemble_ptx(std::string_view ptx, const std::string& processor, bool is_relocatable = false);
 
 } // namespace kiln::compiler

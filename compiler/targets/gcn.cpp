@@ -1,8 +1,10 @@
-// AMD. The image is a code object of version 5, which every ROCm since 5 can load.
+// AMD. The image is a code object.
 #include "passes/library.hpp"
 #include "passes/math.hpp"
 #include "targets/external_tools.hpp"
+#include "targets/gcn_atomics.hpp"
 #include "targets/gcn_memory.hpp"
+#include "targets/gcn_resources.hpp"
 #include "targets/gpu.hpp"
 #include "targets/kernel_builder.hpp"
 #include "targets/machine.hpp"
@@ -13,6 +15,8 @@
 
 #include <fmt/core.h>
 #include <llvm/IR/IntrinsicsAMDGPU.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/TargetParser.h>
 
 #include <bit>
@@ -20,21 +24,23 @@
 namespace kiln::compiler {
 namespace {
 
-constexpr unsigned code_object_version = 500;
-
 unsigned chip_features(const Target& target) {
   const llvm::AMDGPU::GPUKind chip = llvm::AMDGPU::parseArchAMDGCN(target.processor);
   if (chip == llvm::AMDGPU::GK_NONE)
     throw CompileError(fmt::format("unknown target '{}': LLVM {} has no such processor", target.processor,
                                    LLVM_VERSION_MAJOR));
+  if (llvm::AMDGPU::getIsaVersion(target.processor).Major < 7)
+    throw CompileError(fmt::format("target '{}' is too old: it has no flat addresses", target.processor));
   return llvm::AMDGPU::getArchAttrAMDGCN(chip);
 }
 
 unsigned wavefront_size(const Target& target, const Options& options) {
   const bool has_wave32 = (chip_features(target) & llvm::AMDGPU::FEATURE_WAVE32) != 0;
   // LLVM would drop the kernel from the object without a word.
-  if (options.wavefront_size == 32 && !has_wave32)
-    throw CompileError(fmt::format("{} has no wavefront size of 32", target.processor));
+  const bool has_wave64 = !target.processor.starts_with("gfx125");
+  if ((options.wavefront_size == 32 && !has_wave32) || (options.wavefront_size == 64 && !has_wave64))
+    throw CompileError(
+        fmt::format("{} has no wavefront size of {}", target.processor, options.wavefront_size));
   if (options.wavefront_size != 0)
     return options.wavefront_size;
   return has_wave32 ? 32 : 64;
@@ -54,30 +60,37 @@ std::string feature_string(const Target& target, unsigned wave) {
   return features;
 }
 
-/// The function attribute that once did this is ignored; only metadata on each instruction counts.
-void allow_hardware_float_atomics(llvm::Module& module) {
-  for (llvm::AtomicRMWInst* atomic : instructions_of<llvm::AtomicRMWInst>(module))
-    if (atomic->isFloatingPointOperation())
-      for (const char* promise : {"amdgpu.no.fine.grained.memory", "amdgpu.ignore.denormal.mode"})
-        atomic->setMetadata(promise, llvm::MDNode::get(module.getContext(), {}));
+unsigned code_object_version(const Target& target, const Options& options) {
+  const bool is_generic = target.processor.ends_with("-generic");
+  if (is_generic && options.code_object_version == 5)
+    throw CompileError(fmt::format("{} needs code object version 6", target.processor));
+  return is_generic || options.code_object_version == 6 ? 600 : 500;
+}
+
+/// Makes the stack for recursion part of the kernel's fixed size. HIP would otherwise give it 1 KiB, and the
+/// call that raises that is missing from early versions. Only an option of LLVM's can ask for this.
+void reserve_stack(std::uint32_t bytes) {
+  constexpr llvm::StringRef name = "amdgpu-assume-external-call-stack-size";
+  llvm::cl::getRegisteredOptions().lookup(name)->addOccurrence(0, name, std::to_string(bytes));
 }
 
 class GcnTarget final : public GpuTarget {
 public:
   GcnTarget(const Target& target, const Options& options)
       : processor_(target.processor), wave_(wavefront_size(target, options)),
-        features_(feature_string(target, wave_)),
+        version_(code_object_version(target, options)), features_(feature_string(target, wave_)),
         machine_(target_machine("amdgcn-amd-amdhsa", processor_, features_)) {}
 
   [[nodiscard]] llvm::TargetMachine& machine() const override { return machine_; }
   [[nodiscard]] ScopeNames scope_names() const override { return {"workgroup", "agent", ""}; }
   [[nodiscard]] unsigned wave_size() const override { return wave_; }
-  [[nodiscard]] std::uint32_t max_static_shared_bytes() const override { return 64 << 10; }
+  [[nodiscard]] std::uint32_t max_static_shared_bytes() const override {
+    return gcn_shared_bytes(*machine_.getMCSubtargetInfo());
+  }
 
   void legalize(Unit& unit) const override {
     llvm::Module& module = unit.module;
-    if (unit.options.unsafe_fp_atomics.value_or(false))
-      allow_hardware_float_atomics(module);
+
     link_math(unit, {.symbol =
                          [](llvm::StringRef name, bool is_float) {
                            return ("__ocml_" + name + (is_float ? "_f32" : "_f64")).str();
@@ -89,7 +102,7 @@ public:
                          }});
     define_library_controls(module);
     assign_gcn_address_spaces(module);
-    module.setModuleFlag(llvm::Module::Error, "amdhsa_code_object_version", code_object_version);
+    module.setModuleFlag(llvm::Module::Error, "amdhsa_code_object_version", version_);
     // The library's functions ask for features of their own, and would not inline without the chip's.
     for (llvm::Function& function : module)
       if (!function.isDeclaration()) {
@@ -103,10 +116,17 @@ public:
     return "default<O3>,function(check-stream)";
   }
 
-  std::string emit(llvm::Module& module, Output output) const override {
+  void after_optimization(Unit& unit) const override { choose_gcn_atomics(unit, machine_); }
+
+  std::string emit(Unit& unit, Output output) const override {
+    reserve_stack(unit.info.stack_bytes);
     if (output == Output::assembly)
-      return generate_code(module, machine_, llvm::CodeGenFileType::AssemblyFile);
-    return link_shared_object(generate_code(module, machine_, llvm::CodeGenFileType::ObjectFile));
+      return generate_code(unit.module, machine_, llvm::CodeGenFileType::AssemblyFile);
+    std::string object = generate_code(unit.module, machine_, llvm::CodeGenFileType::ObjectFile);
+    if (unit.is_device_function)
+      return object;
+    unit.info.resources = read_gcn_resources(object, *machine_.getMCSubtargetInfo());
+    return link_shared_object(object);
   }
 
 protected:
@@ -116,8 +136,8 @@ protected:
     kernel.setVisibility(llvm::GlobalValue::ProtectedVisibility);
     kernel.addParamAttr(0, llvm::Attribute::getWithByRefType(kernel.getContext(), parameters));
     kernel.addFnAttr("uniform-work-group-size", "true");
-    if (unit.options.max_threads != 0)
-      kernel.addFnAttr("amdgpu-flat-work-group-size", fmt::format("1,{}", unit.options.max_threads));
+    kernel.addFnAttr("amdgpu-flat-work-group-size",
+                     fmt::format("{},{}", unit.info.min_threads, unit.info.max_threads));
     if (unit.options.max_registers != 0)
       kernel.addFnAttr("amdgpu-num-vgpr", std::to_string(unit.options.max_registers));
     return kernel;
@@ -131,6 +151,18 @@ protected:
   [[nodiscard]] llvm::Intrinsic::ID block_id(unsigned dimension) const override {
     using namespace llvm::Intrinsic;
     return std::array{amdgcn_workgroup_id_x, amdgcn_workgroup_id_y, amdgcn_workgroup_id_z}[dimension];
+  }
+
+  // The hidden arguments start with three counts of blocks, and then three sizes of 16 bits.
+  llvm::Value* create_grid_size(llvm::IRBuilder<>& builder, unsigned dimension) const override {
+    return StructAccess(builder, builder.CreateIntrinsic(llvm::Intrinsic::amdgcn_implicitarg_ptr, {}))
+        .u32(0, dimension);
+  }
+
+  llvm::Value* create_block_size(llvm::IRBuilder<>& builder, unsigned dimension) const override {
+    const StructAccess hidden(builder, builder.CreateIntrinsic(llvm::Intrinsic::amdgcn_implicitarg_ptr, {}));
+    return builder.CreateZExt(hidden.load(builder.getInt16Ty(), 3 * sizeof(std::uint32_t), dimension),
+                              builder.getInt32Ty());
   }
 
   void create_barrier(llvm::IRBuilder<>& builder) const override {
@@ -169,7 +201,8 @@ protected:
     return builder.CreateIntrinsic(llvm::Intrinsic::amdgcn_ballot, builder.getIntNTy(wave_), vote);
   }
 
-private: /// ROCm ships a file for each value of these, but none for a chip newer than itself.
+private:
+  /// ROCm ships a file for each value of these, but none for a chip newer than itself.
   void define_library_controls(llvm::Module& module) const {
     const llvm::AMDGPU::IsaVersion isa = llvm::AMDGPU::getIsaVersion(processor_);
     const std::initializer_list<std::pair<const char*, unsigned>> controls{
@@ -179,7 +212,7 @@ private: /// ROCm ships a file for each value of these, but none for a chip newe
         {"__oclc_correctly_rounded_sqrt32", 1},
         {"__oclc_wavefrontsize64", wave_ == 64},
         {"__oclc_wavefrontsize_log2", std::countr_zero(wave_)},
-        {"__oclc_ABI_version", code_object_version},
+        {"__oclc_ABI_version", version_},
         {"__oclc_ISA_version", (isa.Major * 1000) + (isa.Minor * 100) + isa.Stepping}};
     for (const auto& [name, value] : controls)
       if (llvm::GlobalVariable* control = module.getNamedGlobal(name)) {
@@ -190,6 +223,7 @@ private: /// ROCm ships a file for each value of these, but none for a chip newe
 
   std::string processor_;
   unsigned wave_;
+  unsigned version_;
   std::string features_;
   llvm::TargetMachine& machine_;
 };

@@ -1,6 +1,7 @@
 #include "targets/gpu.hpp"
 
 #include "passes/primitives.hpp"
+#include "targets/device_function.hpp"
 #include "targets/kernel_builder.hpp"
 
 #include <llvm/IR/MDBuilder.h>
@@ -45,10 +46,26 @@ void GpuTarget::lower_instructions(llvm::Module& module) const {
 
 llvm::Function& GpuTarget::add_kernel(Unit& unit) const {
   lower_instructions(unit.module);
-
   llvm::Function& kernel =
-      declare(unit, llvm::ArrayType::get(llvm::Type::getInt8Ty(unit.module.getContext()),
-                                         abi::parameter_bytes(unit.info.arguments.size)));
+      unit.is_device_function
+          ? declare_kernel(unit.module, 0)
+          : declare(unit, llvm::ArrayType::get(llvm::Type::getInt8Ty(unit.module.getContext()),
+                                               abi::parameter_bytes(unit.info.arguments.size)));
+  define(unit, kernel);
+  if (!unit.is_device_function)
+    return kernel;
+  return wrap_as_device_function(unit, kernel,
+                                 [this](llvm::IRBuilder<>& builder, const StructAccess& header) {
+                                   for (const unsigned dimension : llvm::seq(3U)) {
+                                     header.store(create_block_size(builder, dimension),
+                                                  offsetof(abi::LaunchHeader, block_size), dimension);
+                                     header.store(create_grid_size(builder, dimension),
+                                                  offsetof(abi::LaunchHeader, grid_size), dimension);
+                                   }
+                                 });
+}
+
+void GpuTarget::define(Unit& unit, llvm::Function& kernel) const {
   kernel.setConvergent();
   KernelBuilder builder(unit, kernel);
   const StructAccess header = builder.header();
@@ -73,7 +90,7 @@ llvm::Function& GpuTarget::add_kernel(Unit& unit) const {
     const auto widen = [&](llvm::Value* value) { return builder.CreateZExt(value, builder.getInt64Ty()); };
     llvm::Value* global = nullptr;
     llvm::Value* narrow = nullptr;
-    if (unit.info.uses_blocks()) {
+    if (unit.info.uses_blocks() || unit.is_device_function) {
       global = builder.CreateNUWAdd(builder.CreateNUWMul(widen(block), widen(size)), widen(thread));
       narrow = builder.CreateAdd(builder.CreateMul(block, size), thread);
     } else {
@@ -93,7 +110,6 @@ llvm::Function& GpuTarget::add_kernel(Unit& unit) const {
   builder.return_unless(runs);
   builder.call_thread();
   builder.finish();
-  return kernel;
 }
 
 } // namespace kiln::compiler

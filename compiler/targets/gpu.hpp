@@ -16,6 +16,9 @@ protected:
   virtual llvm::Function& declare(Unit& unit, llvm::Type* parameters) const = 0;
   [[nodiscard]] virtual llvm::Intrinsic::ID thread_id(unsigned dimension) const = 0;
   [[nodiscard]] virtual llvm::Intrinsic::ID block_id(unsigned dimension) const = 0;
+  /// For a device function, which has no launch header to read them from.
+  virtual llvm::Value* create_block_size(llvm::IRBuilder<>& builder, unsigned dimension) const = 0;
+  virtual llvm::Value* create_grid_size(llvm::IRBuilder<>& builder, unsigned dimension) const = 0;
   virtual llvm::Value* create_lane_id(llvm::IRBuilder<>& builder) const = 0;
   virtual void create_barrier(llvm::IRBuilder<>& builder) const = 0;
   virtual void create_pause(llvm::IRBuilder<>& builder) const = 0;
@@ -26,6 +29,7 @@ protected:
 
 private:
   void lower_instructions(llvm::Module& module) const;
+  void define(Unit& unit, llvm::Function& kernel) const;
 };
 
 } // namespace kiln::compiler

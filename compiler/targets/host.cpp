@@ -91,7 +91,8 @@ public:
            "loop-simplify,lcssa,version-checked-loops),default<O3>";
   }
 
-  std::string emit(llvm::Module& module, Output output) const override {
+  std::string emit(Unit& unit, Output output) const override {
+    llvm::Module& module = unit.module;
     if (output == Output::assembly)
       return generate_code(module, machine(), llvm::CodeGenFileType::AssemblyFile);
     return link_shared_object(

@@ -104,9 +104,9 @@ public:
            "combine,simplifycfg,check-stream),globaldce";
   }
 
-  std::string emit(llvm::Module& module, Output output) const override {
-    const std::string ptx = generate_code(module, machine_, llvm::CodeGenFileType::AssemblyFile);
-    return output == Output::object ? assemble_ptx(ptx, processor_) : ptx;
+  std::string emit(Unit& unit, Output output) const override {
+    const std::string ptx = generate_code(unit.module, machine_, llvm::CodeGenFileType::AssemblyFile);
+    return output == Output::object ? assemble_ptx(ptx, processor_, unit.is_device_function).cubin : ptx;
   }
 
 protected:
@@ -133,6 +133,20 @@ protected:
                       nvvm_read_ptx_sreg_ctaid_z}[dimension];
   }
 
+  llvm::Value* create_block_size(llvm::IRBuilder<>& builder, unsigned dimension) const override {
+    using namespace llvm::Intrinsic;
+    return builder.CreateIntrinsic(std::array{nvvm_read_ptx_sreg_ntid_x, nvvm_read_ptx_sreg_ntid_y,
+                                              nvvm_read_ptx_sreg_ntid_z}[dimension],
+                                   {});
+  }
+
+  llvm::Value* create_grid_size(llvm::IRBuilder<>& builder, unsigned dimension) const override {
+    using namespace llvm::Intrinsic;
+    return builder.CreateIntrinsic(std::array{nvvm_read_ptx_sreg_nctaid_x, nvvm_read_ptx_sreg_nctaid_y,
+                                              nvvm_read_ptx_sreg_nctaid_z}[dimension],
+                                   {});
+  }
+
   /// Not the `aligned` form, which requires that no thread of a warp has returned.
   void create_barrier(llvm::IRBuilder<>& builder) const override {
     builder.CreateIntrinsic(llvm::Intrinsic::nvvm_barrier_cta_sync_all, builder.getInt32(0));
@@ -157,7 +171,8 @@ protected:
     return builder.CreateIntrinsic(llvm::Intrinsic::nvvm_vote_ballot_sync, {builder.getInt32(~0U), vote});
   }
 
-private: /// Left to LLVM, libdevice's square roots would be approximate.
+private:
+  /// Left to LLVM, libdevice's square roots would be approximate.
   void answer_libdevice_queries(llvm::Module& module) const {
     for (llvm::CallInst* call : calls_to(module, "__nvvm_reflect")) {
       llvm::StringRef query;

@@ -20,16 +20,40 @@ template <class Transfer> void transfer_now(const Allocation* allocation, Transf
 
 } // namespace
 
-Allocation::Allocation(DeviceState& device, std::size_t bytes)
-    : device_(device), bytes_(bytes), memory_(allocate_memory(device.backend(), bytes)) {}
+Allocation::Allocation(DeviceState& device, std::size_t bytes, Memory kind)
+    : device_(device), bytes_(bytes), memory_(allocate_memory(device.backend(), bytes, kind)) {
+  device_.allocations().add(*this);
+}
 
 // A queued kernel on any stream may hold a Span or a pointer into the memory.
 Allocation::~Allocation() {
   device_.wait_quietly();
   device_.host_functions().remove(address());
+  device_.allocations().remove(*this);
 }
 
-Allocation* allocate(Device device, std::size_t count, std::size_t element_size, std::size_t alignment) {
+void AllocationIndex::add(const Allocation& allocation) {
+  const std::scoped_lock lock(mutex_);
+  allocations_[allocation.address()] = &allocation;
+}
+
+void AllocationIndex::remove(const Allocation& allocation) {
+  const std::scoped_lock lock(mutex_);
+  allocations_.erase(allocation.address());
+}
+
+std::optional<Memory> AllocationIndex::kind_at(const void* address) const {
+  const std::shared_lock lock(mutex_);
+  const auto after = allocations_.upper_bound(address);
+  if (after == allocations_.begin())
+    return std::nullopt;
+  const Allocation& allocation = *std::prev(after)->second;
+  const void* end = static_cast<const std::byte*>(allocation.address()) + allocation.bytes();
+  return std::less()(address, end) ? std::optional(allocation.kind()) : std::nullopt;
+}
+
+Allocation* allocate(Device device, std::size_t count, std::size_t element_size, std::size_t alignment,
+                     Memory memory) {
   refuse_in_host_function();
   if (alignment > backend::memory_alignment)
     throw Error(fmt::format("an Array's elements can be aligned to at most {} bytes, not {}",
@@ -37,7 +61,7 @@ Allocation* allocate(Device device, std::size_t count, std::size_t element_size,
   std::size_t bytes = 0;
   if (__builtin_mul_overflow(count, element_size, &bytes))
     throw OutOfMemory(fmt::format("cannot allocate {} elements of {} bytes", count, element_size));
-  return bytes == 0 ? nullptr : new Allocation(Access::state(device), bytes);
+  return bytes == 0 ? nullptr : new Allocation(Access::state(device), bytes, memory);
 }
 
 void* address_of(const Allocation* allocation) { return allocation ? allocation->address() : nullptr; }
@@ -45,6 +69,8 @@ void* address_of(const Allocation* allocation) { return allocation ? allocation-
 Device device_of(const Allocation* allocation) {
   return allocation ? Access::handle(allocation->device()) : Device::current();
 }
+
+Memory memory_of(const Allocation* allocation) { return allocation ? allocation->kind() : Memory::device; }
 
 void fill_with_zeros(const Allocation* allocation) {
   transfer_now(allocation, [&](backend::Queue& queue) {

@@ -23,6 +23,7 @@ public:
   [[nodiscard]] backend::Device& backend() const { return *backend_; }
   [[nodiscard]] const backend::Description& description() const { return description_; }
   KernelCache& cache() { return cache_; }
+  AllocationIndex& allocations() { return allocations_; }
   GlobalStore& globals() { return globals_; }
   DeviceHeap& heap() { return heap_; }
   HostFunctions& host_functions() { return host_functions_; }
@@ -46,6 +47,7 @@ private:
   std::unique_ptr<backend::Device> backend_;
   const backend::Description& description_;
   KernelCache cache_;
+  AllocationIndex allocations_;
   GlobalStore globals_{*this};
   DeviceHeap heap_{*this};
   HostFunctions host_functions_;

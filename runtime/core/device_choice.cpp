@@ -23,13 +23,15 @@ DeviceState& the_cpu() {
 
 std::vector<DeviceState*> discover() {
   std::vector<DeviceState*> devices;
-  try {
-    for (std::unique_ptr<backend::Device>& gpu : backend::cuda_devices())
-      devices.push_back(new DeviceState(std::move(gpu)));
-  } catch (const Error& error) {
-    // Running on the CPU without a word would hide a broken driver.
-    std::fprintf(stderr, "kiln: not using NVIDIA GPUs: %s\n", error.what());
-  }
+  for (const auto& [vendor, list] :
+       {std::pair("NVIDIA", &backend::cuda_devices), {"AMD", &backend::hip_devices}})
+    try {
+      for (std::unique_ptr<backend::Device>& gpu : list())
+        devices.push_back(new DeviceState(std::move(gpu)));
+    } catch (const Error& error) {
+      // Running on the CPU without a word would hide a broken driver.
+      std::fprintf(stderr, "kiln: not using %s GPUs: %s\n", vendor, error.what());
+    }
   std::ranges::sort(devices, {}, [](const DeviceState* gpu) {
     return std::pair(-static_cast<long>(gpu->description().multiprocessors), gpu->description().id);
   });
@@ -88,11 +90,11 @@ thread_local DeviceState* selected_device = nullptr;
 
 DeviceState& current_device() { return selected_device ? *selected_device : default_device(); }
 
-DeviceState* device_for(Isa isa) {
-  const auto runs_isa = [isa](const DeviceState* device) { return device->description().target.isa == isa; };
-  if (runs_isa(&current_device()))
+DeviceState* find_suitable(const std::function<bool(const Target&)>& suits) {
+  const auto is_suitable = [&](const DeviceState* device) { return suits(device->description().target); };
+  if (is_suitable(&current_device()))
     return &current_device();
-  const auto found = std::ranges::find_if(all_devices(), runs_isa);
+  const auto found = std::ranges::find_if(all_devices(), is_suitable);
   return found == all_devices().end() ? nullptr : *found;
 }
 

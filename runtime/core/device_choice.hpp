@@ -2,12 +2,14 @@
 
 #include <job/target.hpp>
 
+#include <functional>
+
 namespace kiln::detail {
 
 class DeviceState;
 
 DeviceState& current_device();
-/// The current device if it runs `isa`, or else the first that does. Null if there is none.
-DeviceState* device_for(Isa isa);
+/// The current device if its target suits, or else the first whose does. Null if there is none.
+DeviceState* find_suitable(const std::function<bool(const Target&)>& suits);
 
 } // namespace kiln::detail

@@ -11,7 +11,7 @@ namespace kiln::detail {
 
 struct ReleaseMemory {
   backend::Device* device = nullptr;
-  backend::Memory kind = backend::Memory::device;
+  Memory kind = Memory::device;
 
   void operator()(void* address) const { device->release(address, kind); }
 };
@@ -20,7 +20,7 @@ struct ReleaseMemory {
 using DeviceMemory = std::unique_ptr<void, ReleaseMemory>;
 
 inline DeviceMemory allocate_memory(backend::Device& device, std::size_t bytes,
-                                    backend::Memory kind = backend::Memory::device) {
+                                    Memory kind = Memory::device) {
   DeviceMemory memory(device.allocate(bytes, kind), {.device = &device, .kind = kind});
   if (!memory)
     throw OutOfMemory(fmt::format("cannot allocate {} bytes on {}, which has {} in all", bytes,

@@ -29,7 +29,10 @@ std::array<std::uint32_t, 3> pick_block(const std::array<std::uint64_t, 3>& thre
   const std::uint32_t rest = total / fit(0, std::min(wave, total));
   const std::uint32_t y = fit(1, rest);
   const std::uint32_t z = fit(2, rest / y);
-  return {fit(0, total / (y * z)), y, z};
+  const std::uint32_t x = fit(0, total / (y * z));
+  // Threads past the count do nothing, so a row can be as wide as the kernel demands.
+  const std::uint32_t fewest = kernel.image.info.min_threads;
+  return x * y * z < fewest ? std::array{fewest, 1U, 1U} : std::array{x, y, z};
 }
 
 void check_block(const std::array<std::size_t, 3>& block, const CompiledKernel& kernel) {
@@ -38,7 +41,11 @@ void check_block(const std::array<std::size_t, 3>& block, const CompiledKernel& 
     if (block[dimension] > limits.block[dimension])
       throw Error(fmt::format("the block has {} threads in {}, and the limit is {}", block[dimension],
                               axes[dimension], limits.block[dimension]));
-  if (const std::size_t threads = block[0] * block[1] * block[2]; threads > kernel.max_block_threads)
+  const std::size_t threads = block[0] * block[1] * block[2];
+  if (threads != 0 && threads < kernel.image.info.min_threads)
+    throw Error(fmt::format("the block has {} threads, and this kernel needs at least {}", threads,
+                            kernel.image.info.min_threads));
+  if (threads > kernel.max_block_threads)
     throw Error(fmt::format("the block has {} threads, and the limit for this kernel is {}", threads,
                             kernel.max_block_threads));
 }
@@ -74,8 +81,11 @@ Geometry plan_geometry(const Shape& shape, const CompiledKernel& kernel) {
     const std::uint64_t block = shape.block ? shape.block->counts[dimension] : 1;
     // Independent threads can be split over several grids.
     const std::uint64_t split_limit = shape.block ? max_threads / abi::max_block_threads : max_threads;
+    const backend::Limits& limits = kernel.device->description().limits;
     const std::uint64_t limit =
-        info.uses_blocks() ? kernel.device->description().limits.grid[dimension] : split_limit;
+        info.uses_blocks() ? std::min<std::uint64_t>(limits.grid[dimension],
+                                                     limits.threads / std::max<std::uint64_t>(block, 1))
+                           : split_limit;
     if (count > limit)
       throw Error(fmt::format("it has {} {} in {}, and the limit is {}", count,
                               shape.block ? "blocks" : "threads", axes[dimension], limit));

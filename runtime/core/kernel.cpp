@@ -53,6 +53,12 @@ const std::string& Kernel::symbol() const { return bound_->compiled->image.info.
 std::string Kernel::target() const { return bound_->compiled->target.id(); }
 const std::string& Kernel::image() const { return bound_->compiled->image.code; }
 Services Kernel::uses() const { return bound_->compiled->image.info.services; }
+std::optional<Resources> Kernel::resources() const {
+  const detail::CompiledKernel& kernel = *bound_->compiled;
+  const std::optional<Resources> measured = kernel.program ? kernel.program->resources() : std::nullopt;
+  return measured ? measured : kernel.image.info.resources;
+}
+
 double Kernel::compile_milliseconds() const { return bound_->compiled->compile_milliseconds; }
 
 } // namespace kiln

@@ -17,7 +17,7 @@ using abi::Message;
 
 MailServer::MailServer(DeviceState& device, backend::Queue& queue)
     : device_(device),
-      messages_(allocate_memory(device.backend(), Mailbox::slots * sizeof(Message), backend::Memory::mapped)),
+      messages_(allocate_memory(device.backend(), Mailbox::slots * sizeof(Message), Memory::pinned)),
       mailbox_(allocate_memory(device.backend(), sizeof(Mailbox))) {
   const Mailbox empty{.next_ticket = 0, .messages = static_cast<Message*>(messages_.get())};
   for (std::uint64_t slot = 0; slot < Mailbox::slots; ++slot)
@@ -27,28 +27,20 @@ MailServer::MailServer(DeviceState& device, backend::Queue& queue)
   pthread_setname_np(thread_.native_handle(), "kiln-mail");
 }
 
-void MailServer::open(backend::Queue& queue) {
-  queue.call(
-      [](void* server) {
-        auto& self = *static_cast<MailServer*>(server);
-        const std::scoped_lock lock(self.mutex_);
-        self.is_open_ = true;
-        self.opened_.notify_one();
-      },
-      this);
+void MailServer::start_polling(void* server) {
+  auto& self = *static_cast<MailServer*>(server);
+  const std::scoped_lock lock(self.mutex_);
+  self.is_open_ = true;
+  self.opened_.notify_one();
 }
 
-void MailServer::close(backend::Queue& queue) {
-  queue.call(
-      [](void* server) {
-        auto& self = *static_cast<MailServer*>(server);
-        const std::scoped_lock lock(self.mutex_);
-        while (self.serve_next()) {
-        }
-        self.is_open_ = false;
-        std::fflush(stdout);
-      },
-      this);
+void MailServer::stop_polling(void* server) {
+  auto& self = *static_cast<MailServer*>(server);
+  const std::scoped_lock lock(self.mutex_);
+  while (self.serve_next()) {
+  }
+  self.is_open_ = false;
+  std::fflush(stdout);
 }
 
 std::string MailServer::take_error() {

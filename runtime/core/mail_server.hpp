@@ -22,18 +22,22 @@ public:
   [[nodiscard]] void* address() const { return mailbox_.get(); }
 
   /// Queues the start and the end of polling, to go around a launch. The end also prints what is left.
-  void open(backend::Queue& queue);
-  void close(backend::Queue& queue);
+  void open(backend::Queue& queue) { queue.call(start_); }
+  void close(backend::Queue& queue) { queue.call(stop_); }
 
   /// Why the first host function to fail since the last call did so.
   std::string take_error();
 
 private:
+  static void start_polling(void* server);
+  static void stop_polling(void* server);
   void poll(const std::stop_token& stop);
   bool serve_next();
   void answer(abi::Message& message);
 
   DeviceState& device_;
+  backend::Callback start_{.function = start_polling, .data = this};
+  backend::Callback stop_{.function = stop_polling, .data = this};
   DeviceMemory messages_;
   DeviceMemory mailbox_;
   std::mutex mutex_;

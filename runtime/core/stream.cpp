@@ -38,7 +38,7 @@ std::uint64_t this_thread() {
 
 StreamState::StreamState(DeviceState& device)
     : device_(device), queue_(device.backend().create_queue()),
-      record_(allocate_memory(device.backend(), sizeof(abi::FailureRecord), backend::Memory::mapped)),
+      record_(allocate_memory(device.backend(), sizeof(abi::FailureRecord), Memory::pinned)),
       kernel_state_(allocate_memory(device.backend(), sizeof(abi::KernelState))) {
   clear_failure();
 }
@@ -74,6 +74,12 @@ MailServer& StreamState::mail() {
   if (!mail_)
     mail_ = std::make_unique<MailServer>(device_, *queue_);
   return *mail_;
+}
+
+std::unique_ptr<backend::Event> StreamState::record_event() {
+  refuse_in_host_function();
+  const std::scoped_lock launch_in_progress(mutex_);
+  return queue_->record();
 }
 
 void StreamState::wait() {

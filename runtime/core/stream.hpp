@@ -15,7 +15,7 @@ class DeviceState;
 struct CompiledKernel;
 
 /// A back end's queue, with the state through which its kernels report failure.
-class StreamState {
+class StreamState : public std::enable_shared_from_this<StreamState> {
 public:
   explicit StreamState(DeviceState& device);
 
@@ -31,6 +31,7 @@ public:
   /// During a launch. The first call makes it.
   MailServer& mail();
 
+  std::unique_ptr<backend::Event> record_event();
   void wait();
   /// Returns whether a kernel has failed.
   bool wait_quietly() noexcept;

@@ -7,12 +7,11 @@
 #include "core/launch.hpp"
 #include "core/stream.hpp"
 #include "jit/captured.hpp"
+#include "jit/worker.hpp"
 
 #include <job/encoding.hpp>
 
 #include <fmt/core.h>
-
-#include <cctype>
 
 namespace kiln::detail {
 namespace {
@@ -26,36 +25,25 @@ Destination on(DeviceState& device) {
   return {.cache = &device.cache(), .target = device.description().target};
 }
 
-/// A driver assembles PTX for any later chip, except that a suffix such as sm_90a's pins it to one.
-bool can_run(const Target& device, const Target& image) {
-
-  if (image.isa != Isa::ptx)
-    return device.processor == image.processor;
-  return std::isdigit(static_cast<unsigned char>(image.processor.back()))
-             ? image.capability() <= device.capability()
-             : image.capability() == device.capability();
-}
-
 Destination destination_for(Vendor vendor, const Options& options) {
   const Isa pinned = vendor == Vendor::amd ? Isa::gcn : Isa::ptx;
   const char* caller = vendor == Vendor::amd ? "hipfunction" : "cufunction";
   if (options.target.empty()) {
-    if (DeviceState* device = vendor == Vendor::any ? &current_device() : device_for(pinned))
+    if (DeviceState* device = vendor == Vendor::any
+                                  ? &current_device()
+                                  : find_suitable([&](const Target& own) { return own.isa == pinned; }))
       return on(*device);
     throw DeviceError(fmt::format(
         "{} found no {} to run on; to compile without one, set .target, as in {{.target = \"{}\"}}", caller,
-        vendor == Vendor::amd ? "AMD GPU that Kiln can drive" : "NVIDIA GPU",
-        vendor == Vendor::amd ? "gfx90a" : "sm_90"));
+        vendor == Vendor::amd ? "AMD GPU" : "NVIDIA GPU", vendor == Vendor::amd ? "gfx90a" : "sm_90"));
   }
   const Target target = Target::parse(options.target);
   if (vendor != Vendor::any && target.isa != pinned)
     throw CompileError(
         fmt::format("{} cannot compile for '{}', which is not that vendor's", caller, options.target));
   static auto* const without_device = new KernelCache(nullptr);
-  DeviceState* device = device_for(target.isa);
-  return {.cache =
-              device && can_run(device->description().target, target) ? &device->cache() : without_device,
-          .target = target};
+  DeviceState* device = find_suitable([&](const Target& own) { return own.runs(target); });
+  return {.cache = device ? &device->cache() : without_device, .target = target};
 }
 
 /// Default options leave the key as it is, so that `launch` need not hash anything.
@@ -79,7 +67,19 @@ Globals bind_globals(const CompiledKernel& kernel, const std::vector<const Embed
   return globals;
 }
 
+DeviceFunction as_device_function(Job job) {
+  job.target =
+      job.options.target.empty() ? current_device().description().target : Target::parse(job.options.target);
+  job.is_device_function = true;
+  Image image = compile_in_worker(job);
+  return {.symbol = std::move(image.info.symbol), .target = job.target.id(), .code = std::move(image.code)};
+}
+
 } // namespace
+
+DeviceFunction compile_device_function(const void* captured, const Options& options) {
+  return as_device_function(CapturedKernel(captured).job({}, options));
+}
 
 Kernel compile(Vendor vendor, const void* captured, std::shared_ptr<const void> functor,
                const Options& options) {
@@ -120,3 +120,12 @@ void launch(const Shape& shape, const void* captured, const void* functor,
 }
 
 } // namespace kiln::detail
+
+kiln::DeviceFunction kiln::device_function(const Source& source, std::string_view name,
+                                           const TypeNames& types, const Options& options) {
+  return detail::as_device_function(
+      {.kernel =
+           SourceKernel{.source = *SourceText::of(source), .name = std::string(name), .types = types.names},
+       .target = {},
+       .options = options});
+}

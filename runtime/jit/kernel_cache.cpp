@@ -73,11 +73,11 @@ const CompiledKernel& KernelCache::compile(const Job& job) {
   auto kernel = std::make_unique<CompiledKernel>(compile_in_worker(job), job.target, device_);
   if (device_) {
     Stopwatch loading;
+    device_->backend().assemble(kernel->image);
     kernel->program = device_->backend().load(kernel->image);
     kernel->image.times.push_back({.stage = "load", .milliseconds = loading.lap()});
-    kernel->max_block_threads = kernel->program->max_block_threads();
-    if (job.options.max_threads != 0)
-      kernel->max_block_threads = std::min(kernel->max_block_threads, job.options.max_threads);
+    kernel->max_block_threads =
+        std::min(kernel->program->max_block_threads(), kernel->image.info.max_threads);
   }
   for (const Field& field : kernel->image.info.arguments.fields)
     if (field.is_array)

@@ -27,6 +27,7 @@ struct CompileRequest {
   std::vector<std::string> link;
   SourceOptions source;
   Options options;
+  bool is_device_function = false;
 };
 
 const std::map<std::string, Output>& outputs() {
@@ -79,7 +80,8 @@ void compile(const CompileRequest& request) {
                                                                 .types = split_types(request.types)},
                                          .target = Target::parse(request.options.target),
                                          .options = options,
-                                         .output = outputs().at(request.emit)});
+                                         .output = outputs().at(request.emit),
+                                         .is_device_function = request.is_device_function});
   // Writes beside the output and renames, so a failure leaves no part of a file.
   if (llvm::Error error = llvm::writeToOutput(request.output, [&](llvm::raw_ostream& stream) {
         stream << image.code;
@@ -112,6 +114,10 @@ void add_compile_options(CLI::App& command, CompileRequest& request) {
   command.add_option("--unsafe-fp-atomics", options.unsafe_fp_atomics, "AMD's hardware float atomics")
       ->type_name("on|off");
   command.add_flag("--fast-math", options.fast_math, "Allow reassociation and approximate division");
+  command.add_option("--code-object-version", options.code_object_version, "For AMD: 5 or 6");
+  command.add_flag("--device-function", request.is_device_function,
+                   "Compile a function for other device code to call");
+  command.add_option("--min-threads", options.min_threads, "The fewest threads a block will have");
   command.add_option("--max-threads", options.max_threads, "The most threads a block will have");
   command.add_option("--max-registers", options.max_registers, "The most registers a thread may use");
   command.add_option("--bounds-checks", options.bounds_checks, "Check each index into a Span (default on)")

@@ -9,6 +9,7 @@
 
 #include <unistd.h>
 
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -96,6 +97,19 @@ private:
   std::size_t frame_bytes_;
 };
 
+class CpuEvent final : public Event {
+public:
+  [[nodiscard]] bool is_reached() const override { return true; }
+  void wait() const override {}
+  [[nodiscard]] double milliseconds_since(const Event& earlier) const override {
+    return std::chrono::duration<double, std::milli>(time_ - static_cast<const CpuEvent&>(earlier).time_)
+        .count();
+  }
+
+private:
+  std::chrono::steady_clock::time_point time_ = std::chrono::steady_clock::now();
+};
+
 class CpuQueue final : public Queue {
 public:
   void launch(const Program& program, const abi::LaunchHeader& header) override {
@@ -105,15 +119,18 @@ public:
     std::memcpy(destination, source, bytes);
   }
   void fill_with_zeros(void* destination, std::size_t bytes) override { std::memset(destination, 0, bytes); }
-  void call(void (*function)(void*), void* data) override { function(data); }
+  void call(Callback& callback) override { callback.function(callback.data); }
+  std::unique_ptr<Event> record() override { return std::make_unique<CpuEvent>(); }
+  void follow(const Event& /*event*/) override {}
   void wait() override {}
   [[nodiscard]] void* native_handle() const override { return nullptr; }
 };
 
-std::string processor_name() {
+/// What Linux says of the first processor.
+std::string processor_fact(std::string_view name) {
   std::ifstream processors("/proc/cpuinfo");
   for (std::string line; std::getline(processors, line);)
-    if (line.starts_with("model name"))
+    if (line.starts_with(name))
       return line.substr(std::min(line.find(':') + 2, line.size()));
   return "CPU";
 }
@@ -137,12 +154,13 @@ private:
 
   Description description_{
       .id = "cpu:0",
-      .name = processor_name(),
+      .name = processor_fact("model name"),
       .target = {},
       .memory_bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
       .limits = {.block = {abi::max_block_threads, abi::max_block_threads, abi::max_block_threads},
                  .grid = {max_blocks, max_blocks, max_blocks},
-                 .shared_bytes = std::size_t{256} << 10}};
+                 .shared_bytes = std::size_t{256} << 10},
+      .model = processor_fact("flags")};
 };
 
 } // namespace

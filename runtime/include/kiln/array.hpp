@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kiln/memory.hpp>
 #include <kiln/span.hpp>
 #include <kiln/stream.hpp>
 
@@ -23,9 +24,11 @@ namespace detail {
 class Allocation;
 
 /// Null for no elements. Otherwise the caller holds the one reference.
-Allocation* allocate(Device device, std::size_t count, std::size_t element_size, std::size_t alignment);
+Allocation* allocate(Device device, std::size_t count, std::size_t element_size, std::size_t alignment,
+                     Memory memory);
 void* address_of(const Allocation* allocation);
 Device device_of(const Allocation* allocation);
+Memory memory_of(const Allocation* allocation);
 void fill_with_zeros(const Allocation* allocation);
 void copy_into(const Allocation* allocation, const void* source);
 /// Waits for the kernels that may write to `allocation`, and throws if one has failed.
@@ -52,11 +55,15 @@ public:
   Array() = default;
 
   /// `count` elements whose bytes are zero.
-  explicit Array(std::size_t count) : Array(uninitialized(count)) { detail::fill_with_zeros(allocation_); }
+  explicit Array(std::size_t count, Memory memory = Memory::device)
+      : Array(uninitialized(count, Device::current(), memory)) {
+    detail::fill_with_zeros(allocation_);
+  }
 
   template <detail::ContiguousRangeOf<T> Range>
     requires(!std::derived_from<Range, Span<const T>>)
-  explicit Array(const Range& elements) : Array(uninitialized(std::size(elements))) {
+  explicit Array(const Range& elements, Memory memory = Memory::device)
+      : Array(uninitialized(std::size(elements), Device::current(), memory)) {
     detail::copy_into(allocation_, std::data(elements));
   }
 
@@ -64,8 +71,9 @@ public:
     detail::copy_into(allocation_, elements.begin());
   }
 
-  static Array uninitialized(std::size_t count, Device device = Device::current()) {
-    return Array(Adopted{detail::allocate(device, count, sizeof(T), alignof(T)), count});
+  static Array uninitialized(std::size_t count, Device device = Device::current(),
+                             Memory memory = Memory::device) {
+    return Array(Adopted{detail::allocate(device, count, sizeof(T), alignof(T), memory), count});
   }
 
   Array(const Array& other) noexcept : Span<T>(other), allocation_(other.allocation_) {
@@ -89,9 +97,11 @@ public:
   /// The current device for an empty Array, which belongs to none.
   [[nodiscard]] Device device() const { return detail::device_of(allocation_); }
 
-  /// A copy on the same device. Waits and throws as `to_vector` does.
+  [[nodiscard]] Memory memory() const { return detail::memory_of(allocation_); }
+
+  /// A copy on the same device, in the same kind of memory. Waits and throws as `to_vector` does.
   [[nodiscard]] Array clone() const {
-    Array copy = uninitialized(this->size(), device());
+    Array copy = uninitialized(this->size(), device(), memory());
     detail::copy_out_of(allocation_, copy.data());
     return copy;
   }

@@ -31,6 +31,14 @@ struct TypeNames {
   std::vector<std::string> names;
 };
 
+/// A function for other device code to call.
+struct DeviceFunction {
+  std::string symbol;
+  std::string target;
+  /// PTX for NVIDIA, and a relocatable object for AMD.
+  std::string code;
+};
+
 namespace detail {
 
 enum class Vendor : unsigned char { any, nvidia, amd };
@@ -39,6 +47,7 @@ Kernel compile(Vendor vendor, const void* captured, std::shared_ptr<const void> 
                const Options& options);
 Kernel compile(Vendor vendor, const Source& source, std::string_view name, const TypeNames& types,
                const Options& options);
+DeviceFunction compile_device_function(const void* captured, const Options& options);
 void launch(const Shape& shape, const void* captured, const void* functor,
             std::span<const ArgumentView> args);
 
@@ -113,6 +122,15 @@ inline constexpr detail::Compiler<detail::Vendor::any> function;
 /// The same for the current device if it is the vendor's, and else for the vendor's first.
 inline constexpr detail::Compiler<detail::Vendor::nvidia> cufunction;
 inline constexpr detail::Compiler<detail::Vendor::amd> hipfunction;
+
+/// Compiles a function that may return a value, and not a kernel, for `options.target` or the current device.
+template <class Functor, class... Args, class File = detail::FileOf<Functor>>
+DeviceFunction device_function(Functor functor, Types<Args...> /*types*/, const Options& options = {}) {
+  using Slot = detail::SlotFor<Functor, detail::ArrivesAs<Args>...>;
+  return detail::compile_device_function(detail::capture<File, Slot, Args...>(functor), options);
+}
+DeviceFunction device_function(const Source& source, std::string_view name, const TypeNames& types = {},
+                               const Options& options = {});
 
 /// Compiles `functor` for the types of `args`, unless the cache has it, and launches it.
 template <class Functor, class... Args, class File = detail::FileOf<Functor>>

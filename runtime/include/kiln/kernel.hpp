@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kiln/arg.hpp>
+#include <kiln/resources.hpp>
 #include <kiln/shape.hpp>
 #include <kiln/signature.hpp>
 
@@ -44,6 +45,8 @@ public:
   [[nodiscard]] const std::string& image() const;
 
   [[nodiscard]] Services uses() const;
+  /// Empty for the CPU, and for NVIDIA without a device.
+  [[nodiscard]] std::optional<Resources> resources() const;
 
   /// The `kiln::Global` that the kernel knows by this qualified name, as `Global::set` and `get` would.
   /// Throws `Error` if the kernel uses none of that name and size.

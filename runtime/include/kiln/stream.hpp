@@ -11,8 +11,11 @@ namespace kiln {
 namespace detail {
 class DeviceState;
 class StreamState;
+struct EventState;
 struct Access;
 } // namespace detail
+
+class Event;
 
 /// A handle to a GPU or to the CPU. Copies refer to the same device.
 class Device {
@@ -67,12 +70,37 @@ public:
   /// Waits for the stream. Throws `KernelError` if one of its kernels has failed.
   void synchronize() const;
   [[nodiscard]] Device device() const;
-  /// The `CUstream`, or null on the CPU.
+  /// What is queued from now on waits for `event`. For one of another device, this call itself waits.
+  void wait_for(const Event& event) const;
+  /// The `CUstream` or `hipStream_t`, or null on the CPU.
   [[nodiscard]] void* native_handle() const;
 
 private:
   friend detail::Access;
   std::shared_ptr<detail::StreamState> state_;
+};
+
+/// The point that a stream's queue had come to when the event was made. Copies refer to the same point.
+class Event {
+public:
+  /// In this thread's default stream on the current device.
+  Event();
+  explicit Event(const Stream& stream);
+  // Declared so that a move copies, and leaves no empty handle behind.
+  Event(const Event&) = default;
+  Event& operator=(const Event&) = default;
+  ~Event() = default;
+
+  /// Whether all that was queued before it has run.
+  [[nodiscard]] bool is_reached() const;
+  /// Waits for that. Throws `KernelError` if one of the stream's kernels has failed.
+  void synchronize() const;
+  /// Waits for both, which must be of one device.
+  [[nodiscard]] double milliseconds_since(const Event& earlier) const;
+
+private:
+  friend Stream;
+  std::shared_ptr<const detail::EventState> state_;
 };
 
 /// `Device::current().synchronize()`

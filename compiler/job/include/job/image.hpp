@@ -2,6 +2,7 @@
 
 #include <job/argument_map.hpp>
 #include <job/hash.hpp>
+#include <kiln/resources.hpp>
 
 #include <array>
 #include <cstdint>
@@ -58,6 +59,13 @@ struct KernelInfo {
   std::vector<DeviceGlobal> globals;
   Services services;
 
+  /// The fewest and the most threads that a block may have.
+  std::uint32_t min_threads = 1;
+  std::uint32_t max_threads = 0;
+  /// Where the argument block has pointers whose atomics would be faster as `Facts::device_memory`.
+  std::vector<std::uint32_t> atomic_pointers;
+  std::optional<Resources> resources;
+
   [[nodiscard]] bool uses_blocks() const { return !block_operation.empty(); }
 };
 
@@ -81,6 +89,10 @@ struct Image {
   KernelInfo info;
   std::vector<Dependency> dependencies;
   std::vector<StageTime> times;
+  /// For NVIDIA, whose `code` is PTX: that code assembled, or empty.
+  std::string cubin = {};
+
+  [[nodiscard]] const std::string& loadable() const { return cubin.empty() ? code : cubin; }
 };
 
 /// Why a job has no image.

@@ -52,6 +52,12 @@ struct SourceKernel {
 /// `image` is what a back end loads: PTX for NVIDIA, and the same as `object` elsewhere.
 enum class Output : std::uint8_t { image, llvm, assembly, object };
 
+/// What a launch knows of its arguments. An image made with facts is only for launches of which they hold.
+struct Facts {
+  /// Where the argument block has pointers into the device's own ordinary memory.
+  std::vector<std::uint32_t> device_memory;
+};
+
 /// The compiler's whole input.
 struct Job {
   std::variant<PortableKernel, SourceKernel> kernel;
@@ -59,6 +65,9 @@ struct Job {
   Options options;
   Output output = Output::image;
   std::vector<PortableLibrary> libraries = {};
+  Facts facts = {};
+  /// For other device code to call. Its first parameter is a `detail::ResultSlot`.
+  bool is_device_function = false;
 };
 
 } // namespace kiln

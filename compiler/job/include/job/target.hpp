@@ -22,6 +22,8 @@ struct Target {
   [[nodiscard]] std::string id() const;
   /// For NVIDIA: the 90 of `sm_90a`.
   [[nodiscard]] unsigned capability() const;
+  /// Whether a device of this target can run an image that was compiled for `image`.
+  [[nodiscard]] bool runs(const Target& image) const;
 };
 
 } // namespace kiln

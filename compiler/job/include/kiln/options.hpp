@@ -14,7 +14,8 @@ struct Options {
   std::string name = {};
   /// 32 or 64. Zero takes the chip's own.
   unsigned wavefront_size = 0;
-  /// On AMD, true uses the hardware's float atomics even where host or managed memory can lose an update.
+  /// On AMD, true always uses the hardware's float atomics, and false compare-and-swap. The default uses the
+  /// hardware's wherever they cannot lose an update.
   std::optional<bool> unsafe_fp_atomics = {};
   /// Allows reassociation and approximate division, and assumes that no value is a NaN or infinite.
   bool fast_math = false;
@@ -33,6 +34,10 @@ struct Options {
   std::vector<Source> link = {};
   /// How much stack a thread's recursion may take. Past it, the kernel fails.
   unsigned stack_bytes = 8 << 10;
+  /// The fewest threads a block will have. Zero sets no bound.
+  unsigned min_threads = 0;
+  /// For AMD, 5 or 6. Zero takes 5, which every ROCm loads, unless the target needs 6.
+  unsigned code_object_version = 0;
 
   bool operator==(const Options&) const = default;
 };

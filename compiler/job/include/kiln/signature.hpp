@@ -46,13 +46,4 @@ struct Parameter {
 
 using Signature = std::vector<Parameter>;
 
-/// What a kernel needs from the runtime while it runs. It pays for none that it does not use.
-struct Services {
-  bool printf = false;
-  bool heap = false;
-  bool hostcall = false;
-
-  bool operator==(const Services&) const = default;
-};
-
 } // namespace kiln

@@ -4,11 +4,14 @@
 #include <job/abi.hpp>
 #include <job/image.hpp>
 #include <job/target.hpp>
+#include <kiln/memory.hpp>
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +22,8 @@ struct Limits {
   std::array<std::uint32_t, 3> grid;
   /// Static and dynamic together.
   std::size_t shared_bytes;
+  /// In one dimension of one grid.
+  std::uint64_t threads = std::numeric_limits<std::uint64_t>::max();
 };
 
 struct Description {
@@ -29,16 +34,12 @@ struct Description {
   /// For ranking GPUs.
   unsigned multiprocessors = 0;
   Limits limits;
+  /// With `target`, all that decides whether an image made for this device suits another.
+  std::string model = {};
 };
 
 /// Every allocation has at least this alignment.
 inline constexpr std::size_t memory_alignment = 256;
-
-enum class Memory : std::uint8_t {
-  device,
-  /// On the host, and at the same address for kernels.
-  mapped
-};
 
 class Resource {
 public:
@@ -53,6 +54,22 @@ class Program : public Resource {
 public:
   /// Lower than the device's where a thread needs many registers.
   [[nodiscard]] virtual std::uint32_t max_block_threads() const = 0;
+  /// Empty unless the driver knows more than the image says.
+  [[nodiscard]] virtual std::optional<Resources> resources() const { return std::nullopt; }
+};
+
+/// A point in a queue.
+class Event : public Resource {
+public:
+  [[nodiscard]] virtual bool is_reached() const = 0;
+  virtual void wait() const = 0;
+  /// Both have been reached, on the same device.
+  [[nodiscard]] virtual double milliseconds_since(const Event& earlier) const = 0;
+};
+
+struct Callback {
+  void (*function)(void*);
+  void* data;
 };
 
 class Queue : public Resource {
@@ -62,8 +79,12 @@ public:
   /// Either side may be on the host. A source there may be reused once this returns.
   virtual void copy(void* destination, const void* source, std::size_t bytes) = 0;
   virtual void fill_with_zeros(void* destination, std::size_t bytes) = 0;
-  /// Calls `function` on the host, after what is queued and before what follows. It must not use the device.
-  virtual void call(void (*function)(void*), void* data) = 0;
+  /// Calls it on the host, after what is queued and before what follows, even if the device has faulted.
+  /// It must not use the device, and must last until it has been called.
+  virtual void call(Callback& callback) = 0;
+  virtual std::unique_ptr<Event> record() = 0;
+  /// What is queued later waits for an event of the same device.
+  virtual void follow(const Event& event) = 0;
   virtual void wait() = 0;
   [[nodiscard]] virtual void* native_handle() const = 0;
 };
@@ -76,11 +97,15 @@ public:
   virtual void* allocate(std::size_t bytes, Memory kind) = 0;
   virtual void release(void* address, Memory kind) noexcept = 0;
   virtual std::unique_ptr<Queue> create_queue() = 0;
+  /// Turns an image into one that loads at once, where the driver has to do part of the compiling.
+  virtual void assemble(Image& /*image*/) {}
   virtual std::unique_ptr<Program> load(const Image& image) = 0;
 };
 
 std::unique_ptr<Device> cpu_device();
-/// None without a driver. Throws `DeviceError` for a driver that is present and fails.
-std::vector<std::unique_ptr<Device>> cuda_devices();
+using Devices = std::vector<std::unique_ptr<Device>>;
+/// None without a driver. Each throws `DeviceError` for a driver that is present and fails.
+Devices cuda_devices();
+Devices hip_devices();
 
 } // namespace kiln::backend

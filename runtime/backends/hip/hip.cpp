@@ -1,0 +1,124 @@
+// AMD GPUs, through HIP's runtime.
+#include "gpu/device.hpp"
+#include "hip/api.hpp"
+
+#include <kiln/error.hpp>
+
+#include <fmt/core.h>
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+
+namespace kiln::backend {
+namespace {
+
+using namespace gpu;
+using namespace hip;
+
+struct HipDriver : Driver {
+#define KILN_DECLARE(function, ...) Entry<__VA_ARGS__> function;
+#define KILN_DECLARE_TEXT(function) ErrorFunction function = nullptr;
+  KILN_HIP_FUNCTIONS(KILN_DECLARE)
+  KILN_HIP_ERROR_FUNCTIONS(KILN_DECLARE_TEXT)
+};
+constinit HipDriver api;
+
+ErrorText explain(Result result) {
+  return {.name = api.hipGetErrorName(result), .meaning = api.hipGetErrorString(result)};
+}
+
+/// Null where ROCm is not installed.
+void* open_library() {
+  constexpr std::array names{"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"};
+  // Two runtimes in one process would not know each other's memory.
+  for (const char* name : names)
+    if (void* loaded = dlopen(name, RTLD_NOW | RTLD_NOLOAD))
+      return loaded;
+
+  std::vector<std::string> directories{"", "/opt/rocm/lib/"};
+  if (const char* root = std::getenv("ROCM_PATH"); root && *root)
+    directories.insert(directories.begin(), fmt::format("{}/lib/", root));
+  for (const std::string& directory : directories)
+    for (const char* name : names) {
+      const std::string path = directory + name;
+      if (void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL))
+        return library;
+      if (const std::string problem = dlerror(); !problem.starts_with(path + ": cannot open"))
+        throw DeviceError(fmt::format("cannot load {}: {}", path, problem));
+    }
+  return nullptr;
+}
+
+bool open_driver() {
+  const Library library{.handle = open_library(), .explain = explain};
+  if (!library.handle)
+    return false;
+#define KILN_BIND_COMMON(function, cuda, hip, ...) library.bind(api.function, #hip);
+#define KILN_BIND(function, ...) library.bind(api.function, #function);
+#define KILN_BIND_TEXT(function) api.function = reinterpret_cast<ErrorFunction>(library.symbol(#function));
+  KILN_GPU_FUNCTIONS(KILN_BIND_COMMON)
+  KILN_HIP_FUNCTIONS(KILN_BIND)
+  KILN_HIP_ERROR_FUNCTIONS(KILN_BIND_TEXT)
+  return true;
+}
+
+Description describe(int ordinal) {
+  Properties properties{};
+  api.hipGetDeviceProperties(&properties, ordinal);
+  // A launch refuses more blocks in y and z than this, whatever the properties say.
+  constexpr unsigned most_blocks = 65535;
+  const auto& [x, y, z] = properties.max_grid;
+  return {
+      .id = fmt::format("hip:{}", ordinal),
+      .name = properties.name.data(),
+      .target = Target::parse(properties.target.data()),
+      .memory_bytes = properties.memory_bytes,
+      .multiprocessors = properties.multiprocessors,
+      .limits = {.block = properties.max_block,
+                 .grid = {std::min(x, abi::max_count), std::min(y, most_blocks), std::min(z, most_blocks)},
+                 .shared_bytes = properties.shared_bytes,
+                 .threads = std::numeric_limits<std::uint32_t>::max()}};
+}
+
+class HipDevice final : public GpuDevice {
+public:
+  explicit HipDevice(int ordinal) : GpuDevice(api, describe(ordinal), host_memory_flags), ordinal_(ordinal) {}
+
+  void copy(void* destination, const void* source, std::size_t bytes, Stream stream) const override {
+    api.hipMemcpyAsync(destination, source, bytes, copy_by_address, stream);
+  }
+
+protected:
+  std::optional<int> enter() override {
+    int current = ordinal_;
+    api.hipGetDevice.unchecked(&current);
+    return current != ordinal_ && api.hipSetDevice.unchecked(ordinal_) == success ? std::optional(current)
+                                                                                  : std::nullopt;
+  }
+
+  void leave(int previous) noexcept override { api.hipSetDevice.unchecked(previous); }
+
+private:
+  int ordinal_;
+};
+
+} // namespace
+
+Devices hip_devices() {
+  Devices devices;
+  if (!open_driver())
+    return devices;
+  const Result result = api.initialize.unchecked(0);
+  if (result == no_device || result == invalid_device)
+    return devices;
+  api.initialize.check(result);
+  int count = 0;
+  if (const Result counted = api.count_devices.unchecked(&count); counted != no_device)
+    api.count_devices.check(counted);
+  for (int ordinal = 0; ordinal < count; ++ordinal)
+    devices.push_back(std::make_unique<HipDevice>(ordinal));
+  return devices;
+}
+
+} // namespace kiln::backend
