@@ -95,16 +95,14 @@ private:
 
 } // namespace
 
-std::vector<Dependency> link_user_code(Unit& unit, const Job& job) {
-  std::vector<Dependency> dependencies;
+void link_user_code(Unit& unit, const Job& job, const CacheSettings& cache) {
   UserLinker linker(unit, job);
   for (const Source& source : job.options.link) {
-    ParsedKernel parsed = parse_library(*SourceText::of(source), unit.module.getContext());
-    llvm::append_range(dependencies, parsed.dependencies);
+    ParsedKernel parsed = parse_library(*SourceText::of(source), cache, unit.module.getContext());
+    llvm::append_range(unit.dependencies, parsed.dependencies);
     linker.add_source(std::move(parsed.module));
   }
   linker.link();
-  return dependencies;
 }
 
 } // namespace kiln::compiler

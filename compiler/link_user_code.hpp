@@ -2,12 +2,11 @@
 
 #include "passes/unit.hpp"
 
-#include <job/job.hpp>
+#include <job/disk_cache.hpp>
 
 namespace kiln::compiler {
 
-/// Gives the kernel what it only declares, from `Options::link` or else from the program's other files.
-/// Returns the headers that were read.
-std::vector<Dependency> link_user_code(Unit& unit, const Job& job);
+/// Adds what the kernel lacks from the job's other files, and from the sources of `Options::link`.
+void link_user_code(Unit& unit, const Job& job, const CacheSettings& cache);
 
 } // namespace kiln::compiler

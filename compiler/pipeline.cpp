@@ -1,5 +1,6 @@
 #include "pipeline.hpp"
 
+#include "frontend/installation.hpp"
 #include "frontend/source.hpp"
 #include "link_user_code.hpp"
 #include "passes/library.hpp"
@@ -18,6 +19,7 @@
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Target/TargetMachine.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 namespace kiln::compiler {
 namespace {
@@ -53,7 +55,7 @@ std::unique_ptr<CodeTarget> make_target(const Job& job) {
     return make_ptx_target(job.target, job.options);
   if (job.target.isa == Isa::gcn)
     return make_gcn_target(job.target, job.options);
-  return make_host_target(job.options);
+  return make_host_target(job.target, job.options);
 }
 
 /// LLVM's own handler would print an error and exit.
@@ -65,9 +67,9 @@ void collect_error(const llvm::DiagnosticInfo* diagnostic, void* errors) {
   diagnostic->print(printer << "\n");
 }
 
-ParsedKernel load(const Job& job, llvm::LLVMContext& context) {
+ParsedKernel load(const Job& job, const CacheSettings& cache, llvm::LLVMContext& context) {
   if (const auto* source = std::get_if<SourceKernel>(&job.kernel))
-    return parse_source(*source, job.is_device_function, context);
+    return parse_source(*source, job.is_device_function, cache, context);
   const auto& portable = std::get<PortableKernel>(job.kernel);
 
   return {.name = portable.name,
@@ -122,33 +124,37 @@ std::string emit(Unit& unit, const CodeTarget& target, Output output) {
 
 } // namespace
 
-Image compile(const Job& job) {
+Image compile(const Job& job, const CacheSettings& cache) {
   Image image;
-  auto end_stage = [&image, stopwatch = Stopwatch()](const char* stage) mutable {
-    image.times.push_back({.stage = stage, .milliseconds = stopwatch.lap()});
-  };
+  Stopwatch stopwatch;
   const std::unique_ptr<CodeTarget> target = make_target(job);
   std::string errors;
   llvm::LLVMContext context;
   context.setDiagnosticHandlerCallBack(collect_error, &errors);
   context.setDiscardValueNames(true);
 
-  ParsedKernel parsed = load(job, context);
+  ParsedKernel parsed = load(job, cache, context);
   Unit unit{.module = *parsed.module,
             .options = job.options,
             .target = job.target,
             .facts = job.facts,
             .wave_size = target->wave_size(),
             .is_device_function = job.is_device_function,
-            .info = {}};
+            .info = {},
+            .dependencies = {compiler_dependency()}};
+  const auto end_stage = [&](const char* stage, const char* code) {
+    image.times.push_back({.stage = stage, .milliseconds = stopwatch.lap()});
+    if (job.keeps_stages && code)
+      image.stages.push_back({.name = code, .code = emit(unit, *target, Output::llvm)});
+  };
   unit.info.name = parsed.name;
   unit.info.min_threads = std::max(job.options.min_threads, 1U);
   unit.info.max_threads = max_threads(job.options);
   unit.info.arguments = std::move(parsed.arguments);
   bind_globals(unit, unit.module, 0, std::holds_alternative<SourceKernel>(job.kernel));
-  image.dependencies = link_user_code(unit, job);
-  llvm::append_range(image.dependencies, parsed.dependencies);
-  end_stage(parsed.used_preamble ? "front end after precompiled includes" : "front end");
+  llvm::append_range(unit.dependencies, parsed.dependencies);
+  link_user_code(unit, job, cache);
+  end_stage(parsed.used_preamble ? "front end after precompiled includes" : "front end", "portable.ll");
 
   lower_exceptions(unit);
   wrap_entry(unit);
@@ -158,7 +164,7 @@ Image compile(const Job& job) {
   prepare(unit);
   flatten(unit);
   validate(unit);
-  end_stage("flatten");
+  end_stage("flatten", "flattened.ll");
 
   guard_recursion(unit);
   place_resources(unit);
@@ -171,19 +177,26 @@ Image compile(const Job& job) {
   target->legalize(unit);
   name_kernel(unit, kernel);
   verify(unit);
-  end_stage("lower");
+  end_stage("lower", "lowered.ll");
 
   run_passes(unit.module, target->optimization_pipeline(), &target->machine());
   target->after_optimization(unit);
-  end_stage("optimise");
+  end_stage("optimise", "optimised.ll");
+
+  if (job.keeps_stages) {
+    const std::unique_ptr<llvm::Module> copy = llvm::CloneModule(unit.module);
+    Unit twin{
+        .module = *copy, .options = job.options, .target = job.target, .facts = job.facts, .info = unit.info};
+    image.stages.push_back({.name = "assembly.s", .code = emit(twin, *target, Output::assembly)});
+  }
 
   image.code = emit(unit, *target, job.output);
   if (!errors.empty())
     throw CompileError(fmt::format("cannot compile {} for {}:{}", unit.info.name, job.target.id(), errors));
-  end_stage("emit");
+  end_stage("emit", nullptr);
 
   image.info = std::move(unit.info);
-
+  image.dependencies = std::move(unit.dependencies);
   return image;
 }
 

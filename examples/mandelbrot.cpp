@@ -70,8 +70,8 @@ int main(int argc, char** argv) try {
   const auto image = kiln::Array<Pixel>::uninitialized(std::size_t{width} * height);
 
   const auto first = kiln::function(Draw{}, kiln::types<kiln::Span<Pixel>>);
-  std::cout << "first call:  compiled for " << first.target() << " in " << first.compile_milliseconds()
-            << " ms\n";
+  std::cout << "first call:  " << (first.cache_hit() ? "loaded from the disk cache" : "compiled") << " for "
+            << first.target() << " in " << first.compile_milliseconds() << " ms\n";
   const auto draw = kiln::function(Draw{}, kiln::types<kiln::Span<Pixel>>);
   std::cout << "second call: " << (draw.cache_hit() ? "cache hit" : "cache miss") << '\n';
 

@@ -11,6 +11,7 @@
 #include "passes/library.hpp"
 #include "passes/primitives.hpp"
 
+#include <job/embedded.hpp>
 #include <job/encoding.hpp>
 
 #include <clang/AST/ASTContext.h>
@@ -87,8 +88,8 @@ public:
   }
 
 private:
-  const clang::VarDecl& embed(const std::string& encoded, const llvm::Module& module) {
-    std::vector<std::string> imports;
+  template <class Portable> const clang::VarDecl& embed(Portable portable, std::string_view magic,
+                                                        const llvm::Module& module) {
     std::vector<const clang::VarDecl*> globals;
     for (const llvm::GlobalObject& object : module.global_objects()) {
       const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&object);
@@ -97,9 +98,9 @@ private:
             declaration_of(variable->getAttribute(global_attribute).getValueAsString())));
       else if (object.isDeclaration() && !object.getName().starts_with("llvm.") &&
                !is_primitive(object.getName()))
-        imports.push_back(object.getName().str());
+        portable.imports.push_back(object.getName().str());
     }
-    return host_.add_unit(encoded, imports, globals);
+    return host_.add_unit(magic, encode(portable), portable.imports, globals);
   }
 
   void capture(clang::FunctionDecl& holder, const clang::FunctionDecl& entry, const ArgumentMap& arguments,
@@ -107,9 +108,11 @@ private:
     const clang::ASTContext& ast = holder.getASTContext();
     const auto embed_kernel = [&](const std::string& name, Substitution call) -> const clang::VarDecl& {
       const std::unique_ptr<llvm::Module> kernel = extract_kernel(*function_for(entry), call);
-      return embed(
-          encode(PortableKernel{.name = name, .bitcode = bitcode_of(*kernel), .arguments = arguments}),
-          *kernel);
+      return embed(PortableKernel{.name = name,
+                                  .bitcode = bitcode_of(*kernel),
+                                  .arguments = arguments,
+                                  .is_candidate = call.placeholder != nullptr},
+                   EmbeddedHeader::kernel_magic, *kernel);
     };
     std::vector<clang::Stmt*> body;
     if (const clang::FunctionDecl* placeholder = placeholder_of(entry)) {
@@ -140,7 +143,7 @@ private:
     const PortableLibrary portable{.bitcode = llvm::toStringRef(compressed).str(),
                                    .bitcode_bytes = bitcode.size(),
                                    .exports = exports_of(library)};
-    const clang::VarDecl& unit = embed(encode(portable), library);
+    const clang::VarDecl& unit = embed(portable, EmbeddedHeader::library_magic, library);
     for (const std::string& symbol : portable.exports)
       host_.add_export(symbol, module().getNamedValue(symbol)->hasHiddenVisibility(), unit);
   }

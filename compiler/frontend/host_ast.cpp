@@ -41,9 +41,10 @@ clang::Expr* HostAst::address_of(clang::Expr* object) {
               ast_.VoidPtrTy, clang::CK_BitCast);
 }
 
-clang::VarDecl& HostAst::add_unit(const std::string& encoded, llvm::ArrayRef<std::string> imports,
+clang::VarDecl& HostAst::add_unit(std::string_view magic, const std::string& encoded,
+                                  llvm::ArrayRef<std::string> imports,
                                   llvm::ArrayRef<const clang::VarDecl*> globals) {
-  const std::string data = EmbeddedUnit::make_data(encoded, imports.size(), globals.size());
+  const std::string data = EmbeddedUnit::make_data(magic, encoded, imports.size(), globals.size());
   std::vector<clang::Expr*> words(sizeof(EmbeddedUnit) / sizeof(void*),
                                   new (ast_) clang::ImplicitValueInitExpr(ast_.VoidPtrTy));
   words[0] = address_of(clang::StringLiteral::Create(ast_, data, clang::StringLiteralKind::Ordinary, false,

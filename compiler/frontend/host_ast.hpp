@@ -14,7 +14,8 @@ public:
   explicit HostAst(clang::ASTContext& ast) : ast_(ast) {}
 
   /// Makes an `EmbeddedUnit`.
-  clang::VarDecl& add_unit(const std::string& encoded, llvm::ArrayRef<std::string> imports,
+  clang::VarDecl& add_unit(std::string_view magic, const std::string& encoded,
+                           llvm::ArrayRef<std::string> imports,
                            llvm::ArrayRef<const clang::VarDecl*> globals);
   void add_export(const std::string& symbol, bool is_hidden, const clang::VarDecl& unit);
 

@@ -51,10 +51,25 @@ private:
   bool is_entered_ = false;
 };
 
+class ClockWatcher : public clang::PPCallbacks {
+public:
+  explicit ClockWatcher(RecordingFileSystem& recorder) : recorder_(recorder) {}
+
+  void MacroExpands(const clang::Token& macro, const clang::MacroDefinition& /*definition*/,
+                    clang::SourceRange /*range*/, const clang::MacroArgs* /*arguments*/) override {
+    const llvm::StringRef name = macro.getIdentifierInfo()->getName();
+    if (name == "__DATE__" || name == "__TIME__" || name == "__TIMESTAMP__")
+      recorder_.note(name.str(), Dependency::Aspect::clock, {});
+  }
+
+private:
+  RecordingFileSystem& recorder_;
+};
+
 class ParseAction : public clang::ASTFrontendAction {
 public:
-  ParseAction(const Parse& parse, Parse::MakeConsumer make_consumer)
-      : parse_(parse), make_consumer_(make_consumer) {}
+  ParseAction(const Parse& parse, Parse::MakeConsumer make_consumer, RecordingFileSystem& recorder)
+      : parse_(parse), make_consumer_(make_consumer), recorder_(recorder) {}
 
   clang::TranslationUnitKind getTranslationUnitKind() override {
     return parse_.is_prefix() ? clang::TU_Prefix : clang::TU_Complete;
@@ -64,18 +79,26 @@ protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef /*file*/) override {
     compiler.getPreprocessor().AddPragmaHandler(new SourcePragma(parse_));
+    compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(recorder_));
     return make_consumer_(compiler);
   }
 
 private:
   const Parse& parse_;
   Parse::MakeConsumer make_consumer_;
+  RecordingFileSystem& recorder_;
+};
+
+struct BaseInvocation {
+  std::unique_ptr<clang::CompilerInvocation> invocation;
+  /// What the driver looked at to choose a standard library.
+  Dependencies dependencies;
 };
 
 /// Clang's driver searches the system for its C++ headers, which is worth doing only once.
-const clang::CompilerInvocation& base_invocation(const std::string& standard) {
-  static std::map<std::string, std::unique_ptr<clang::CompilerInvocation>> invocations;
-  std::unique_ptr<clang::CompilerInvocation>& invocation = invocations[standard];
+const BaseInvocation& base_invocation(const std::string& standard) {
+  static std::map<std::string, BaseInvocation> invocations;
+  std::unique_ptr<clang::CompilerInvocation>& invocation = invocations[standard].invocation;
   if (!invocation) {
     const clang::LangStandard* known = clang::LangStandard::getLangStandardForName(standard);
     if (!known || !known->isCPlusPlus20())
@@ -85,22 +108,29 @@ const clang::CompilerInvocation& base_invocation(const std::string& standard) {
     const std::string resources = resource_directory();
     const std::string headers = include_directory();
     const std::string standard_flag = "-std=" + standard;
+    const auto disk =
+        llvm::makeIntrusiveRefCnt<RecordingFileSystem>(memory_directory, std::vector<std::string>{""});
+    clang::CreateInvocationOptions driver;
+    driver.VFS = disk;
     invocation = clang::createInvocation({executable.c_str(), "--driver-mode=g++", "--no-default-config",
                                           "-resource-dir", resources.c_str(), "-isystem", headers.c_str(),
                                           standard_flag.c_str(), "-O2", "-fno-math-errno", "-w", "-D__KILN__",
-                                          "-xc++", entry_path});
+                                          "-xc++", entry_path},
+                                         driver);
+    invocations[standard].dependencies = disk->dependencies();
     if (!invocation)
       throw CompileError("Clang's driver could not set up a compile");
     invocation->getFrontendOpts().DisableFree = false;
     // Clang would otherwise print its count of errors to the application's stderr.
     invocation->getDiagnosticOpts().ShowCarets = false;
   }
-  return *invocation;
+  return invocations[standard];
 }
 
 std::shared_ptr<clang::CompilerInvocation> invocation_for(const Parse& parse) {
   const SourceOptions& options = parse.options;
-  auto invocation = std::make_shared<clang::CompilerInvocation>(base_invocation(options.standard));
+  auto invocation =
+      std::make_shared<clang::CompilerInvocation>(*base_invocation(options.standard).invocation);
   invocation->getHeaderSearchOpts().AddPath(memory_directory, clang::frontend::Angled, false, true);
   for (const std::string& path : options.include_paths)
     invocation->getHeaderSearchOpts().AddPath(path, clang::frontend::Angled, false, true);
@@ -131,10 +161,9 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> memory_files(const Parse& parse)
   return files;
 }
 
-/// The system's headers and Kiln's do not change while an application runs.
-std::vector<std::string> unchanging_directories(const SourceOptions& options) {
-  std::vector<std::string> directories{memory_directory};
-  for (const auto& entry : base_invocation(options.standard).getHeaderSearchOpts().UserEntries)
+std::vector<std::string> system_directories(const SourceOptions& options) {
+  std::vector<std::string> directories;
+  for (const auto& entry : base_invocation(options.standard).invocation->getHeaderSearchOpts().UserEntries)
     if (entry.Group != clang::frontend::Angled)
       directories.push_back(entry.Path);
   return directories;
@@ -165,7 +194,8 @@ std::string without_generated_lines(llvm::StringRef diagnostics) {
 } // namespace
 
 Parse::Result Parse::run(MakeConsumer make_consumer) const {
-  const auto disk = llvm::makeIntrusiveRefCnt<RecordingFileSystem>(unchanging_directories(options));
+  const auto disk =
+      llvm::makeIntrusiveRefCnt<RecordingFileSystem>(memory_directory, system_directories(options));
   const auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(disk);
   files->pushOverlay(memory_files(*this));
 
@@ -178,11 +208,15 @@ Parse::Result Parse::run(MakeConsumer make_consumer) const {
   clang::CompilerInstance compiler(invocation_for(*this));
   compiler.setVirtualFileSystem(files);
   compiler.createDiagnostics(&printer, false);
-  ParseAction action(*this, make_consumer);
+  ParseAction action(*this, make_consumer, *disk);
   const bool has_errors = !compiler.ExecuteAction(action);
-  return {.has_errors = has_errors,
-          .diagnostics = without_generated_lines(diagnostics),
-          .dependencies = disk->dependencies()};
+  Result result{.has_errors = has_errors,
+                .diagnostics = without_generated_lines(diagnostics),
+                .dependencies = disk->dependencies()};
+  // A precompiled header has them already.
+  if (precompiled.empty())
+    llvm::append_range(result.dependencies, base_invocation(options.standard).dependencies);
+  return result;
 }
 
 } // namespace kiln::compiler

@@ -1,9 +1,10 @@
 #include "frontend/preamble.hpp"
 
 #include "frontend/entry_source.hpp"
+#include "frontend/installation.hpp"
 #include "frontend/parse.hpp"
 
-#include <job/encoding.hpp>
+#include <job/environment.hpp>
 
 #include <clang/Lex/Lexer.h>
 #include <clang/Serialization/ASTWriter.h>
@@ -58,14 +59,41 @@ std::shared_ptr<const Preamble> precompile(const SourceText& includes) {
   });
   if (result.has_errors || !buffer->IsComplete)
     return nullptr;
-  return std::make_shared<const Preamble>(Preamble{.precompiled = {buffer->Data.begin(), buffer->Data.end()},
-                                                   .source_bytes = includes.text.size(),
-                                                   .dependencies = std::move(result.dependencies)});
+  result.dependencies.insert(result.dependencies.begin(), compiler_dependency());
+  return std::make_shared<const Preamble>(
+      Preamble{.dependencies = std::move(result.dependencies),
+               .source_bytes = includes.text.size(),
+               .precompiled = {buffer->Data.begin(), buffer->Data.end()}});
+}
+
+std::shared_ptr<const Preamble> read_preamble(const DiskCache& disk, const Hash& key) {
+  const std::optional<std::string> bytes = disk.read(key, DiskCache::Kind::header).payload;
+  auto preamble = bytes ? std::make_shared<const Preamble>(decode<Preamble>(*bytes)) : nullptr;
+  return preamble && !first_changed(preamble->dependencies) ? preamble : nullptr;
+}
+
+std::shared_ptr<const Preamble> read_or_make(const SourceText& includes, const Hash& key,
+                                             const CacheSettings& cache, bool is_new) {
+  DiskCache disk(cache);
+  if (auto preamble = read_preamble(disk, key))
+    return preamble;
+  // Precompiling costs more than parsing once, and macros are often another kernel's each time.
+  const bool has_macros = !includes.options.defines.empty() || !includes.options.headers.empty() ||
+                          includes.text.find("define") != std::string::npos;
+  if (is_new && (has_macros || includes.text.empty()))
+    return nullptr;
+  const Descriptor claim = disk.claim(key);
+  if (auto preamble = read_preamble(disk, key))
+    return preamble;
+  auto preamble = precompile(includes);
+  if (preamble)
+    disk.write(key, DiskCache::Kind::header, encode(*preamble));
+  return preamble;
 }
 
 } // namespace
 
-std::shared_ptr<const Preamble> find_preamble(const SourceText& source) {
+std::shared_ptr<const Preamble> find_preamble(const SourceText& source, const CacheSettings& cache) {
   struct Seen {
     Hash key;
     std::shared_ptr<const Preamble> preamble;
@@ -75,24 +103,25 @@ std::shared_ptr<const Preamble> find_preamble(const SourceText& source) {
   static std::list<Seen> recent;
 
   const SourceText includes = preamble_of(source);
-  const Hash key = hash_bytes(encode(includes));
+  const Hash key = hash_bytes(encode(includes) + search_settings() + compiler_dependency().path +
+                              compiler_dependency().seen.hex());
   const auto seen = std::ranges::find(recent, key, &Seen::key);
-  if (seen == recent.end()) {
+  const bool is_new = seen == recent.end();
+  if (is_new)
     recent.push_front({.key = key, .preamble = nullptr});
-    recent.resize(std::min(recent.size(), kept));
-    return nullptr;
-  }
-  recent.splice(recent.begin(), recent, seen);
-  if (!seen->preamble || !std::ranges::all_of(seen->preamble->dependencies, &Dependency::is_current))
-    seen->preamble = precompile(includes);
+  else
+    recent.splice(recent.begin(), recent, seen);
+  recent.resize(std::min(recent.size(), kept));
+  std::shared_ptr<const Preamble>& preamble = recent.front().preamble;
+  if (!preamble || first_changed(without_system(preamble->dependencies)))
+    preamble = read_or_make(includes, key, cache, is_new);
 
   // A header that includes the source would have read it from the disk, where it may differ.
   const auto is_source = [&](const Dependency& header) {
     std::error_code missing;
-    return header.content && std::filesystem::equivalent(header.path, source.path, missing);
+    return !header.is_system && std::filesystem::equivalent(header.path, source.path, missing);
   };
-  return seen->preamble && std::ranges::none_of(seen->preamble->dependencies, is_source) ? seen->preamble
-                                                                                         : nullptr;
+  return preamble && std::ranges::none_of(preamble->dependencies, is_source) ? preamble : nullptr;
 }
 
 } // namespace kiln::compiler

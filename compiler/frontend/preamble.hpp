@@ -1,24 +1,14 @@
 // Kiln's header and a source's leading includes are most of a parse, and the same from kernel to kernel.
 #pragma once
 
-#include <job/image.hpp>
-#include <job/job.hpp>
+#include <job/encoding.hpp>
 
 #include <memory>
-#include <string>
-#include <vector>
 
 namespace kiln::compiler {
 
-struct Preamble {
-  std::string precompiled;
-  /// How much of the source it stands for.
-  std::size_t source_bytes = 0;
-  std::vector<Dependency> dependencies;
-};
-
-/// Null the first time that a preamble is seen, since precompiling costs more than parsing once, and
-/// for one that does not compile alone.
-std::shared_ptr<const Preamble> find_preamble(const SourceText& source);
+/// From memory or `cache`, or else newly made. Null where making one is unlikely to pay, and for one that
+/// does not compile alone.
+std::shared_ptr<const Preamble> find_preamble(const SourceText& source, const CacheSettings& cache);
 
 } // namespace kiln::compiler

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <job/image.hpp>
+#include <job/dependency.hpp>
 
 #include <llvm/Support/VirtualFileSystem.h>
 
@@ -10,23 +10,24 @@
 
 namespace kiln::compiler {
 
-/// The real file system, noting each file that is read and each path that is missed. A miss matters
-/// because a header created there later would shadow the one that was used.
+/// The real file system, noting all that is asked of it.
 class RecordingFileSystem : public llvm::vfs::ProxyFileSystem {
 public:
-  /// Nothing is noted under the `ignored` directories.
-  explicit RecordingFileSystem(std::vector<std::string> ignored);
+  /// Nothing is noted under `ignored`. All else is the system's if it is under one of `system`.
+  RecordingFileSystem(std::string ignored, std::vector<std::string> system);
 
   llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override;
+  bool exists(const llvm::Twine& path) override { return static_cast<bool>(status(path)); }
   llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine& path) override;
+  llvm::vfs::directory_iterator dir_begin(const llvm::Twine& path, std::error_code& error) override;
 
-  [[nodiscard]] std::vector<Dependency> dependencies() const;
+  void note(const std::string& path, Dependency::Aspect aspect, const Hash& seen);
+  [[nodiscard]] Dependencies dependencies() const;
 
 private:
-  [[nodiscard]] bool is_ignored(llvm::StringRef path) const;
-
-  std::vector<std::string> ignored_;
-  std::map<std::string, std::optional<Hash>> contents_;
+  std::string ignored_;
+  std::vector<std::string> system_;
+  std::map<std::string, Dependency> noted_;
 };
 
 } // namespace kiln::compiler

@@ -70,7 +70,7 @@ std::string with_start_blanked(std::string text, std::size_t bytes) {
 /// Parses `source` and then `entry`. `what` is for the error.
 template <class Consumer> void parse_into(ParsedKernel& parsed, const SourceText& source,
                                           const std::string& entry, const std::string& what,
-                                          llvm::LLVMContext& context) {
+                                          const CacheSettings& cache, llvm::LLVMContext& context) {
   const auto parse_after = [&](const Preamble& preamble) {
     const std::string text = with_start_blanked(source.text, preamble.source_bytes);
     const Parse parse{.options = source.options,
@@ -88,7 +88,7 @@ template <class Consumer> void parse_into(ParsedKernel& parsed, const SourceText
   };
 
   // Errors come from a parse of the whole, so that they name the user's own lines.
-  if (const auto preamble = find_preamble(source); preamble && !parse_after(*preamble).has_errors)
+  if (const auto preamble = find_preamble(source, cache); preamble && !parse_after(*preamble).has_errors)
     return;
   if (const Parse::Result result = parse_after({}); result.has_errors)
     throw CompileError(fmt::format("cannot compile {}:{}", what, result.diagnostics));
@@ -96,19 +96,21 @@ template <class Consumer> void parse_into(ParsedKernel& parsed, const SourceText
 
 } // namespace
 
-ParsedKernel parse_source(const SourceKernel& kernel, bool is_device_function, llvm::LLVMContext& context) {
+ParsedKernel parse_source(const SourceKernel& kernel, bool is_device_function, const CacheSettings& cache,
+                          llvm::LLVMContext& context) {
   ParsedKernel parsed;
   parsed.name = llvm::StringRef(kernel.name).trim();
   const std::string what = fmt::format("{}({})", parsed.name, fmt::join(kernel.types, ", "));
-  parse_into<SourceConsumer>(parsed, kernel.source, entry_source(kernel, is_device_function), what, context);
+  parse_into<SourceConsumer>(parsed, kernel.source, entry_source(kernel, is_device_function), what, cache,
+                             context);
   if (!parsed.module)
     throw CompileError(fmt::format("cannot compile {}: the source hides the kernel from the compiler", what));
   return parsed;
 }
 
-ParsedKernel parse_library(const SourceText& source, llvm::LLVMContext& context) {
+ParsedKernel parse_library(const SourceText& source, const CacheSettings& cache, llvm::LLVMContext& context) {
   ParsedKernel parsed;
-  parse_into<LibraryConsumer>(parsed, source, "", "a source in .link", context);
+  parse_into<LibraryConsumer>(parsed, source, "", "a source in .link", cache, context);
   return parsed;
 }
 

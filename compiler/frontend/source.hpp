@@ -1,5 +1,6 @@
 #pragma once
 
+#include <job/disk_cache.hpp>
 #include <job/image.hpp>
 #include <job/job.hpp>
 
@@ -23,9 +24,10 @@ struct ParsedKernel {
 };
 
 /// Throws `CompileError` with Clang's diagnostics.
-ParsedKernel parse_source(const SourceKernel& kernel, bool is_device_function, llvm::LLVMContext& context);
+ParsedKernel parse_source(const SourceKernel& kernel, bool is_device_function, const CacheSettings& cache,
+                          llvm::LLVMContext& context);
 
 /// The same for the functions that `source` offers to kernels. The module is null if there are none.
-ParsedKernel parse_library(const SourceText& source, llvm::LLVMContext& context);
+ParsedKernel parse_library(const SourceText& source, const CacheSettings& cache, llvm::LLVMContext& context);
 
 } // namespace kiln::compiler

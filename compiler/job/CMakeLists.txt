@@ -1,3 +1,4 @@
-add_library(kiln_job STATIC channel.cpp encoding.cpp files.cpp hash.cpp target.cpp)
+file(GLOB job_sources CONFIGURE_DEPENDS *.cpp)
+add_library(kiln_job STATIC ${job_sources})
 target_include_directories(kiln_job PUBLIC include)
-target_link_libraries(kiln_job PUBLIC fmt::fmt PRIVATE cereal::cereal xxhash)
+target_link_libraries(kiln_job PUBLIC fmt::fmt PRIVATE cereal::cereal nlohmann_json::nlohmann_json xxhash)

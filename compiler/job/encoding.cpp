@@ -1,6 +1,5 @@
-#include <job/encoding.hpp>
+#include "fields.hpp"
 
-#include <job/abi.hpp>
 #include <kiln/error.hpp>
 
 #include <cereal/archives/binary.hpp>
@@ -13,45 +12,16 @@
 
 #include <sstream>
 
-// The structured binding stops compiling when a struct gains a member that is not listed here.
-#define KILN_SERIALIZE(Struct, ...)                                                                          \
-  template <class Archive> void serialize(Archive& archive, Struct& object) {                                \
-    auto& [__VA_ARGS__] = object;                                                                            \
-    archive(__VA_ARGS__);                                                                                    \
-  }
-
 namespace kiln {
+namespace {
+/// Raise it with any change to fields.hpp.
+constexpr std::uint32_t encoding_version = 1;
+} // namespace
 
 // NOLINTBEGIN(misc-use-internal-linkage): cereal finds these by argument-dependent lookup
-KILN_SERIALIZE(Hash, low, high)
-KILN_SERIALIZE(Layout, kind, size, alignment)
-KILN_SERIALIZE(Type, value, element, read_only)
-KILN_SERIALIZE(Parameter, spelling, type, offset)
-KILN_SERIALIZE(Field, path, type, offset, count, is_array)
-KILN_SERIALIZE(ArgumentMap, functor, parameters, fields, size)
-KILN_SERIALIZE(Target, isa, processor, sramecc, xnack)
-KILN_SERIALIZE(Options, name, wavefront_size, unsafe_fp_atomics, fast_math, max_threads, max_registers,
-               bounds_checks, always_inline, target, debug, link, stack_bytes, min_threads,
-               code_object_version)
-KILN_SERIALIZE(SourceOptions::Header, name, text)
-KILN_SERIALIZE(SourceOptions, include_paths, defines, headers, standard)
-KILN_SERIALIZE(SourceText, path, text, options)
-KILN_SERIALIZE(SourceKernel, source, name, types)
-KILN_SERIALIZE(PortableKernel, name, bitcode, arguments)
-KILN_SERIALIZE(PortableLibrary, bitcode, bitcode_bytes, exports)
-KILN_SERIALIZE(Facts, device_memory)
-KILN_SERIALIZE(Job, kernel, target, options, output, libraries, facts, is_device_function)
-KILN_SERIALIZE(DeviceGlobal, origin, index, name, size, initial)
-KILN_SERIALIZE(Services, printf, heap, hostcall)
-KILN_SERIALIZE(Resources, registers, scalar_registers, shared_bytes, scratch_bytes, occupancy)
-KILN_SERIALIZE(FailureSite, message, kinds, file, line)
-KILN_SERIALIZE(KernelInfo, name, symbol, arguments, block_operation, guarded_dimensions, static_shared_bytes,
-               frame_bytes, failure_sites, stack_bytes, resources_offset, globals, services, min_threads,
-               max_threads, atomic_pointers, resources)
-KILN_SERIALIZE(Dependency, path, content)
-KILN_SERIALIZE(StageTime, stage, milliseconds)
-KILN_SERIALIZE(Image, code, info, dependencies, times, cubin)
-KILN_SERIALIZE(Diagnostic, text, is_fatal)
+template <class Archive, HasFields T> void serialize(Archive& archive, T& object) {
+  visit_fields(object, [&](const char* /*names*/, auto&... fields) { archive(fields...); });
+}
 
 template <class Archive> void save(Archive& archive, const std::vector<Source>& sources) {
   archive(sources.size());
@@ -71,7 +41,7 @@ template <class Archive> void load(Archive& archive, std::vector<Source>& source
 
 template <class T> std::string encode(const T& value) {
   std::ostringstream bytes;
-  cereal::BinaryOutputArchive{bytes}(abi::version, value);
+  cereal::BinaryOutputArchive{bytes}(encoding_version, value);
   return std::move(bytes).str();
 }
 
@@ -81,7 +51,7 @@ template <class T> T decode(std::string_view bytes) {
     cereal::BinaryInputArchive archive(stream);
     std::uint32_t version = 0;
     archive(version);
-    if (version != abi::version)
+    if (version != encoding_version)
       throw Error(
           "it comes from another version of Kiln; rebuild with the kiln-c++ that belongs to this library");
     T value;
@@ -92,16 +62,18 @@ template <class T> T decode(std::string_view bytes) {
   }
 }
 
-template std::string encode(const Job&);
-template std::string encode(const Reply&);
-template std::string encode(const SourceKernel&);
-template std::string encode(const SourceText&);
-template std::string encode(const Options&);
-template Job decode(std::string_view);
-template Reply decode(std::string_view);
-template std::string encode(const PortableKernel&);
-template std::string encode(const PortableLibrary&);
-template PortableKernel decode(std::string_view);
-template PortableLibrary decode(std::string_view);
+#define KILN_ENCODE(T)                                                                                       \
+  template std::string encode(const T&);                                                                     \
+  template T decode(std::string_view);
+KILN_ENCODE(Request)
+KILN_ENCODE(Reply)
+KILN_ENCODE(Job)
+
+KILN_ENCODE(SourceText)
+KILN_ENCODE(Options)
+KILN_ENCODE(PortableKernel)
+KILN_ENCODE(PortableLibrary)
+KILN_ENCODE(CachedImage)
+KILN_ENCODE(Preamble)
 
 } // namespace kiln

@@ -1,8 +1,11 @@
 #include <job/hash.hpp>
 
+#include <fmt/core.h>
 #include <xxhash.h>
 
 namespace kiln {
+
+std::string Hash::hex() const { return fmt::format("{:016x}{:016x}", high, low); }
 
 Hash hash_bytes(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cctype>
 #include <cstdlib>
 #include <cstring>
@@ -15,6 +16,31 @@ std::string_view take_until_colon(std::string_view& text) {
   const std::string_view head = text.substr(0, text.find(':'));
   text.remove_prefix(head.size());
   return head;
+}
+
+/// Whether this machine has that level of x86-64. Empty if there is no such level.
+std::optional<bool> host_level(std::string_view name) {
+  if (name == "x86-64-v4")
+    return __builtin_cpu_supports("x86-64-v4");
+  if (name == "x86-64-v3")
+    return __builtin_cpu_supports("x86-64-v3");
+  if (name == "x86-64-v2")
+    return __builtin_cpu_supports("x86-64-v2");
+  return name == "x86-64" ? std::optional(true) : std::nullopt;
+}
+
+/// Whether `chip` is of the AMD family that a name such as `gfx11-generic` stands for.
+bool is_in_family(std::string_view chip, std::string_view family) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> families{
+      {{"gfx9-generic", "gfx900 gfx902 gfx904 gfx906 gfx909 gfx90c "},
+       {"gfx9-4-generic", "gfx942 gfx950 "},
+       {"gfx10-1-generic", "gfx1010 gfx1011 gfx1012 gfx1013 "},
+       {"gfx10-3-generic", "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036 "},
+       {"gfx11-generic", "gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153 "},
+       {"gfx12-generic", "gfx1200 gfx1201 "}}};
+  return std::ranges::any_of(families, [&](const auto& entry) {
+    return entry.first == family && entry.second.find(std::string(chip) + ' ') != std::string_view::npos;
+  });
 }
 
 std::string feature_suffix(std::string_view name, std::optional<bool> setting) {
@@ -30,7 +56,7 @@ Target Target::parse(std::string_view id) {
     target.isa = Isa::ptx;
   else if (target.processor.starts_with("gfx"))
     target.isa = Isa::gcn;
-  else if (target.processor != "cpu")
+  else if (target.processor != "cpu" && !host_level(target.processor))
     throw CompileError(fmt::format(
         "unknown target '{}': expected cpu, an NVIDIA chip such as sm_90, or an AMD chip such as gfx90a",
         id));
@@ -62,8 +88,11 @@ bool Target::runs(const Target& image) const {
     return std::isdigit(static_cast<unsigned char>(image.processor.back()))
                ? image.capability() <= capability()
                : image.capability() == capability();
-  return processor == image.processor && (!image.sramecc || image.sramecc == sramecc) &&
-         (!image.xnack || image.xnack == xnack);
+  if (isa == Isa::host)
+    return processor == image.processor ||
+           (processor == "cpu" && host_level(image.processor).value_or(false));
+  return (processor == image.processor || is_in_family(processor, image.processor)) &&
+         (!image.sramecc || image.sramecc == sramecc) && (!image.xnack || image.xnack == xnack);
 }
 
 std::string Target::id() const {

@@ -23,6 +23,7 @@ struct Unit {
   llvm::Function* thread = nullptr;
   /// What a device cannot run. `validate` reports them together.
   std::vector<std::string> problems = {};
+  Dependencies dependencies = {};
 };
 
 } // namespace kiln::compiler

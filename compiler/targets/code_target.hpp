@@ -40,7 +40,7 @@ public:
 };
 
 /// Each throws `CompileError` for a processor that LLVM does not know, or options that it cannot honour.
-std::unique_ptr<CodeTarget> make_host_target(const Options& options);
+std::unique_ptr<CodeTarget> make_host_target(const Target& target, const Options& options);
 std::unique_ptr<CodeTarget> make_ptx_target(const Target& target, const Options& options);
 std::unique_ptr<CodeTarget> make_gcn_target(const Target& target, const Options& options);
 

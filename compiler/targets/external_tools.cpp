@@ -43,6 +43,19 @@ private:
   llvm::FileRemover remover_;
 };
 
+/// Returns what it printed.
+std::string run_tool(const std::vector<llvm::StringRef>& command) {
+  const TemporaryFile log;
+  std::string problem;
+  if (llvm::sys::ExecuteAndWait(command[0], command, std::nullopt, {std::nullopt, log.path(), log.path()}, 0,
+                                0, &problem) == 0)
+    return log.content();
+  const std::string message = fmt::format("{} failed: {}{}", command[0].str(), problem, log.content());
+  if (llvm::StringRef(message).contains("is not defined for option 'gpu-name'"))
+    throw NoAssembler(message);
+  throw CompileError(message);
+}
+
 } // namespace
 
 std::unique_ptr<llvm::MemoryBuffer> read_whole_file(const std::filesystem::path& path) {
@@ -76,19 +89,19 @@ std::string link_shared_object(std::string_view object, const std::vector<std::s
 }
 
 Cubin assemble_ptx(std::string_view ptx, const std::string& processor, bool is_relocatable) {
-  const std::string ptxas = ptxas_file().find("a cubin");
+  const ToolkitFile tool = ptxas_file();
+  const std::string ptxas = tool.search();
+  if (ptxas.empty())
+    throw NoAssembler(tool.absence("a cubin"));
   const TemporaryFile input(ptx);
   const TemporaryFile output;
-  const TemporaryFile log;
+
   std::vector<llvm::StringRef> command{ptxas, "-v", "-arch", processor, input.path(), "-o", output.path()};
   if (is_relocatable)
     command.emplace_back("-c");
-  std::string problem;
-  if (llvm::sys::ExecuteAndWait(ptxas, command, std::nullopt, {std::nullopt, log.path(), log.path()}, 0, 0,
-                                &problem) != 0)
-    throw CompileError(fmt::format("ptxas failed: {}{}", problem, log.content()));
+  const std::string report = run_tool(command);
 
-  const auto count = [report = log.content()](const std::string& unit) {
+  const auto count = [&report](const std::string& unit) {
     llvm::SmallVector<llvm::StringRef> match;
     std::uint32_t number = 0;
     return llvm::Regex("([0-9]+) " + unit).match(report, &match) && !match[1].getAsInteger(10, number)
@@ -99,6 +112,12 @@ Cubin assemble_ptx(std::string_view ptx, const std::string& processor, bool is_r
           .resources = {.registers = count("registers"),
                         .shared_bytes = count("bytes smem"),
                         .scratch_bytes = count("bytes stack frame")}};
+}
+
+std::string disassemble_cubin(std::string_view cubin) {
+  const std::string nvdisasm = nvdisasm_file().search();
+  return nvdisasm.empty() ? "// The cubin's instructions need nvdisasm, from the CUDA toolkit.\n"
+                          : run_tool({nvdisasm, "-c", TemporaryFile(cubin).path()});
 }
 
 } // namespace kiln::compiler

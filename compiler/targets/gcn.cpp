@@ -1,10 +1,10 @@
 // AMD. The image is a code object.
-#include "passes/library.hpp"
 #include "passes/math.hpp"
 #include "targets/external_tools.hpp"
 #include "targets/gcn_atomics.hpp"
 #include "targets/gcn_memory.hpp"
 #include "targets/gcn_resources.hpp"
+#include "targets/gcn_stack.hpp"
 #include "targets/gpu.hpp"
 #include "targets/kernel_builder.hpp"
 #include "targets/machine.hpp"
@@ -15,7 +15,6 @@
 
 #include <fmt/core.h>
 #include <llvm/IR/IntrinsicsAMDGPU.h>
-#include <llvm/Support/CommandLine.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/TargetParser.h>
 
@@ -67,19 +66,12 @@ unsigned code_object_version(const Target& target, const Options& options) {
   return is_generic || options.code_object_version == 6 ? 600 : 500;
 }
 
-/// Makes the stack for recursion part of the kernel's fixed size. HIP would otherwise give it 1 KiB, and the
-/// call that raises that is missing from early versions. Only an option of LLVM's can ask for this.
-void reserve_stack(std::uint32_t bytes) {
-  constexpr llvm::StringRef name = "amdgpu-assume-external-call-stack-size";
-  llvm::cl::getRegisteredOptions().lookup(name)->addOccurrence(0, name, std::to_string(bytes));
-}
-
 class GcnTarget final : public GpuTarget {
 public:
   GcnTarget(const Target& target, const Options& options)
       : processor_(target.processor), wave_(wavefront_size(target, options)),
         version_(code_object_version(target, options)), features_(feature_string(target, wave_)),
-        machine_(target_machine("amdgcn-amd-amdhsa", processor_, features_)) {}
+        machine_(target_machine(gcn_triple, processor_, features_)) {}
 
   [[nodiscard]] llvm::TargetMachine& machine() const override { return machine_; }
   [[nodiscard]] ScopeNames scope_names() const override { return {"workgroup", "agent", ""}; }
@@ -95,17 +87,19 @@ public:
                          [](llvm::StringRef name, bool is_float) {
                            return ("__ocml_" + name + (is_float ? "_f32" : "_f64")).str();
                          },
-                     .open =
-                         [&](llvm::StringRef needed) {
-                           static const auto bitcode = read_whole_file(ocml_file().find(needed));
-                           return open_library(*bitcode, module.getContext());
-                         }});
+                     .open = [&](llvm::StringRef needed) { return ocml_file().open(needed, unit); }});
     define_library_controls(module);
     assign_gcn_address_spaces(module);
     module.setModuleFlag(llvm::Module::Error, "amdhsa_code_object_version", version_);
     // The library's functions ask for features of their own, and would not inline without the chip's.
     for (llvm::Function& function : module)
       if (!function.isDeclaration()) {
+        // At an indirect call LLVM would ask for these, and HIP refuses some on a bus without atomics.
+        for (const std::string unused :
+             {"hostcall-ptr", "heap-ptr", "multigrid-sync-arg", "default-queue", "completion-action"})
+          function.addFnAttr("amdgpu-no-" + unused);
+        if (llvm::AMDGPU::getIsaVersion(processor_).Major >= 9)
+          function.addFnAttr("amdgpu-no-queue-ptr");
         function.addFnAttr("target-cpu", processor_);
         const llvm::StringRef own = function.getFnAttribute("target-features").getValueAsString();
         function.addFnAttr("target-features", own.empty() ? features_ : (own + "," + features_).str());
@@ -119,14 +113,16 @@ public:
   void after_optimization(Unit& unit) const override { choose_gcn_atomics(unit, machine_); }
 
   std::string emit(Unit& unit, Output output) const override {
-    reserve_stack(unit.info.stack_bytes);
+    reserve_gcn_stack(unit, machine_);
     if (output == Output::assembly)
       return generate_code(unit.module, machine_, llvm::CodeGenFileType::AssemblyFile);
     std::string object = generate_code(unit.module, machine_, llvm::CodeGenFileType::ObjectFile);
     if (unit.is_device_function)
       return object;
-    unit.info.resources = read_gcn_resources(object, *machine_.getMCSubtargetInfo());
-    return link_shared_object(object);
+    unit.info.resources = read_gcn_kernel(object).resources;
+    object = link_shared_object(object);
+    declare_gcn_stack_fixed(object, unit.info.symbol);
+    return object;
   }
 
 protected:
@@ -184,9 +180,10 @@ protected:
 
   llvm::Value* create_shuffle(llvm::IRBuilder<>& builder, llvm::Value* value,
                               llvm::Value* lane) const override {
-    if (wave_ == 32 || llvm::AMDGPU::getIsaVersion(processor_).Major != 10)
+    if (const unsigned major = llvm::AMDGPU::getIsaVersion(processor_).Major;
+        major > 7 && (wave_ == 32 || major != 10))
       return builder.CreateIntrinsic(llvm::Intrinsic::amdgcn_wave_shuffle, value->getType(), {value, lane});
-    // A permute stays within its half of a wave of 64, and gfx10 has no way to swap the halves.
+    // gfx7 has no permute. gfx10's stays within its half of a wave of 64, with no way to swap the halves.
     llvm::Value* result = value;
     for (const unsigned source : llvm::seq(wave_))
       result =

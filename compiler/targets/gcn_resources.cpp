@@ -1,10 +1,14 @@
 #include "targets/gcn_resources.hpp"
 
-#include <kiln/error.hpp>
+#include "passes/or_throw.hpp"
+#include "targets/machine.hpp"
+
+#include <job/target.hpp>
 
 #include <llvm/BinaryFormat/MsgPackDocument.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/Object/ELF.h>
+#include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/TargetParser.h>
 
 namespace kiln::compiler {
@@ -50,15 +54,15 @@ double occupancy(const Resources& used, unsigned wave, unsigned block, const llv
 }
 
 llvm::StringRef metadata_note(std::string_view code_object) {
-  const auto file = llvm::cantFail(llvm::object::ELF64LEFile::create(code_object));
+  const auto file = or_throw(llvm::object::ELF64LEFile::create(code_object));
   llvm::StringRef found;
-  for (const auto& section : llvm::cantFail(file.sections()))
+  for (const auto& section : or_throw(file.sections()))
     if (section.sh_type == llvm::ELF::SHT_NOTE) {
       llvm::Error error = llvm::Error::success();
       for (const auto& note : file.notes(section, error))
         if (note.getType() == llvm::ELF::NT_AMDGPU_METADATA)
           found = note.getDescAsStringRef(section.sh_addralign);
-      llvm::cantFail(std::move(error));
+      llvm::consumeError(std::move(error));
     }
   return found;
 }
@@ -72,24 +76,41 @@ std::uint32_t gcn_shared_bytes(const llvm::MCSubtargetInfo& chip) {
   return 32768;
 }
 
-Resources read_gcn_resources(std::string_view code_object, const llvm::MCSubtargetInfo& chip) {
+bool is_code_object(std::string_view bytes) {
+  llvm::ELF::Elf64_Ehdr header{};
+  bytes.copy(reinterpret_cast<char*>(&header), sizeof header);
+  return header.checkMagic() && header.e_machine == llvm::ELF::EM_AMDGPU;
+}
+
+GcnKernel read_gcn_kernel(std::string_view code_object) {
+  using llvm::msgpack::DocNode;
   llvm::msgpack::Document document;
   if (!document.readFromBlob(metadata_note(code_object), false))
-    throw CompileError("the code object has no metadata");
-  llvm::msgpack::MapDocNode kernel =
-      document.getRoot().getMap()["amdhsa.kernels"].getArray(true)[0].getMap(true);
+    throw CompileError("the code object has no kernel");
+  llvm::msgpack::MapDocNode root = document.getRoot().getMap(true);
+  llvm::msgpack::MapDocNode kernel = root["amdhsa.kernels"].getArray(true)[0].getMap(true);
   const auto number = [&](llvm::StringRef key) {
     return kernel[key].getKind() == llvm::msgpack::Type::UInt
                ? static_cast<std::uint32_t>(kernel[key].getUInt())
                : 0;
   };
-  Resources resources{.registers = number(".vgpr_count"),
-                      .scalar_registers = number(".sgpr_count"),
-                      .shared_bytes = number(".group_segment_fixed_size"),
-                      .scratch_bytes = number(".private_segment_fixed_size")};
-  resources.occupancy =
-      occupancy(resources, number(".wavefront_size"), number(".max_flat_workgroup_size"), chip);
-  return resources;
+  const auto text = [](const DocNode& node) { return node.isString() ? node.getString() : ""; };
+  GcnKernel found{.symbol = text(kernel[".name"]).str(),
+                  .target = text(root["amdhsa.target"]).split("--").second.str(),
+                  .wave_size = number(".wavefront_size") == 32 ? 32U : 64U,
+                  .resources = {.registers = number(".vgpr_count"),
+                                .scalar_registers = number(".sgpr_count"),
+                                .shared_bytes = number(".group_segment_fixed_size"),
+                                .scratch_bytes = number(".private_segment_fixed_size")}};
+  found.resources.occupancy =
+      occupancy(found.resources, found.wave_size, number(".max_flat_workgroup_size"), gcn_chip(found));
+  return found;
+}
+
+const llvm::MCSubtargetInfo& gcn_chip(const GcnKernel& kernel) {
+  return *target_machine(gcn_triple, Target::parse(kernel.target).processor,
+                         "+wavefrontsize" + std::to_string(kernel.wave_size))
+              .getMCSubtargetInfo();
 }
 
 } // namespace kiln::compiler

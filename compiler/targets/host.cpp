@@ -1,4 +1,4 @@
-// The CPU that the compiler runs on. The image is a shared object.
+// The CPU. The image is a shared object.
 #include "passes/ir_utilities.hpp"
 #include "passes/library.hpp"
 #include "passes/overlay.hpp"
@@ -56,10 +56,13 @@ void link_bfloat_helpers(llvm::Module& module) {
 
 class HostTarget final : public CodeTarget {
 public:
-  explicit HostTarget(unsigned wave) : wave_(wave) {}
+  HostTarget(const std::string& processor, unsigned wave)
+      : machine_(processor == "cpu" ? host_machine()
+                                    : target_machine(llvm::sys::getProcessTriple(), processor, "")),
+        wave_(wave) {}
 
   [[nodiscard]] unsigned wave_size() const override { return wave_; }
-  [[nodiscard]] llvm::TargetMachine& machine() const override { return host_machine(); }
+  [[nodiscard]] llvm::TargetMachine& machine() const override { return machine_; }
   [[nodiscard]] ScopeNames scope_names() const override { return {"", "", ""}; }
   /// The smallest that a GPU has.
   [[nodiscard]] std::uint32_t max_static_shared_bytes() const override { return 48 << 10; }
@@ -101,13 +104,15 @@ public:
   }
 
 private:
+  llvm::TargetMachine& machine_;
   unsigned wave_;
 };
 
 } // namespace
 
-std::unique_ptr<CodeTarget> make_host_target(const Options& options) {
-  return std::make_unique<HostTarget>(options.wavefront_size == 0 ? 32 : options.wavefront_size);
+std::unique_ptr<CodeTarget> make_host_target(const Target& target, const Options& options) {
+  return std::make_unique<HostTarget>(target.processor,
+                                      options.wavefront_size == 0 ? 32 : options.wavefront_size);
 }
 
 } // namespace kiln::compiler

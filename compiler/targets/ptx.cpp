@@ -1,6 +1,5 @@
 // NVIDIA. The image is PTX of the oldest version that has the chip and `nanosleep`, so that old drivers take
 // it.
-#include "passes/library.hpp"
 #include "passes/math.hpp"
 #include "targets/external_tools.hpp"
 #include "targets/gpu.hpp"
@@ -85,11 +84,7 @@ public:
       keep_order_and_scope(*atomic);
     link_math(unit, {.symbol = [](llvm::StringRef name,
                                   bool is_float) { return ("__nv_" + name + (is_float ? "f" : "")).str(); },
-                     .open =
-                         [&](llvm::StringRef needed) {
-                           static const auto bitcode = read_whole_file(libdevice_file().find(needed));
-                           return open_library(*bitcode, unit.module.getContext());
-                         }});
+                     .open = [&](llvm::StringRef needed) { return libdevice_file().open(needed, unit); }});
     answer_libdevice_queries(unit.module);
   }
 

@@ -1,5 +1,8 @@
 #include "targets/toolkits.hpp"
 
+#include "passes/library.hpp"
+#include "targets/external_tools.hpp"
+
 #include <kiln/error.hpp>
 
 #include <fmt/core.h>
@@ -36,19 +39,38 @@ ToolkitFile cuda_file(std::string description, const char* file) {
 
 } // namespace
 
-std::filesystem::path ToolkitFile::find(std::string_view need) const {
-  std::string tried;
-  for (const std::filesystem::path& candidate : candidates) {
+std::filesystem::path ToolkitFile::search() const {
+  for (const std::filesystem::path& candidate : candidates)
     if (std::error_code unreadable; std::filesystem::is_regular_file(candidate, unreadable))
       return candidate;
+  return {};
+}
+
+std::string ToolkitFile::absence(std::string_view need) const {
+  std::string tried;
+  for (const std::filesystem::path& candidate : candidates)
     tried += "\n  " + candidate.string();
-  }
-  throw CompileError(fmt::format("{} needs {}; {}. Looked for:{}", need, description, remedy, tried));
+  return fmt::format("{} needs {}; {}. Looked for:{}", need, description, remedy, tried);
+}
+
+std::unique_ptr<llvm::Module> ToolkitFile::open(std::string_view need, Unit& unit) const {
+  const std::filesystem::path found = search();
+  if (found.empty())
+    throw CompileError(absence(need));
+  for (auto skipped = candidates.begin(); *skipped != found; ++skipped)
+    unit.dependencies.push_back(Dependency::observe(*skipped, Dependency::Aspect::type, true));
+  std::unique_ptr<llvm::MemoryBuffer> bitcode = read_whole_file(found);
+  unit.dependencies.push_back({.path = found, .seen = hash_bytes(bitcode->getBuffer()), .is_system = true});
+  std::unique_ptr<llvm::Module> library = open_library(*bitcode, unit.module.getContext());
+  library->setOwnedMemoryBuffer(std::move(bitcode));
+  return library;
 }
 
 ToolkitFile libdevice_file() { return cuda_file("NVIDIA's libdevice", "nvvm/libdevice/libdevice.10.bc"); }
 
 ToolkitFile ptxas_file() { return cuda_file("NVIDIA's ptxas", "bin/ptxas"); }
+
+ToolkitFile nvdisasm_file() { return cuda_file("NVIDIA's nvdisasm", "bin/nvdisasm"); }
 
 ToolkitFile ocml_file() {
   return {.description = "ROCm's device libraries",

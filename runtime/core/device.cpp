@@ -1,36 +1,15 @@
 #include "core/device.hpp"
 
 #include "core/access.hpp"
+#include "core/per_thread.hpp"
 #include "core/stream.hpp"
 
 #include <kiln/error.hpp>
-
-#include <pthread.h>
 
 #include <algorithm>
 
 namespace kiln {
 namespace detail {
-namespace {
-
-using DefaultStreams = std::vector<std::shared_ptr<StreamState>>;
-
-/// A thread_local object would be gone before the destructors of globals, which may still launch.
-DefaultStreams& this_threads_streams() {
-  thread_local DefaultStreams* streams = nullptr;
-  if (!streams) {
-    static const pthread_key_t owner = [] {
-      pthread_key_t key{};
-      pthread_key_create(&key, [](void* /*owned*/) { delete std::exchange(streams, nullptr); });
-      return key;
-    }();
-    streams = new DefaultStreams;
-    pthread_setspecific(owner, streams);
-  }
-  return *streams;
-}
-
-} // namespace
 
 DeviceState::DeviceState(std::unique_ptr<backend::Device> backend)
     : backend_(std::move(backend)), description_(backend_->description()), cache_(this) {}
@@ -45,7 +24,7 @@ std::shared_ptr<StreamState> DeviceState::create_stream() {
 }
 
 StreamState& DeviceState::default_stream() {
-  DefaultStreams& streams = this_threads_streams();
+  auto& streams = this_threads<std::vector<std::shared_ptr<StreamState>>>();
   for (const std::shared_ptr<StreamState>& stream : streams)
     if (&stream->device() == this)
       return *stream;
@@ -82,6 +61,12 @@ void DeviceState::synchronize(const StreamState* also) {
     if (is_abandoned || stream.get() == also || stream->was_last_used_by_this_thread())
       stream->throw_failure();
   }
+}
+
+void DeviceState::finish_with(const CompiledKernel& kernel) noexcept {
+  for (const std::shared_ptr<StreamState>& stream : streams())
+    if (stream->wait_quietly())
+      stream->remember_if_failed(kernel);
 }
 
 void DeviceState::wait_quietly() noexcept {

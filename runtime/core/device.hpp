@@ -38,6 +38,8 @@ public:
   void synchronize(const StreamState* also = nullptr);
   /// For destructors. A failure stays on its stream, and a driver's error comes again at the next call.
   void wait_quietly() noexcept;
+  /// The same, and keeps what it takes to describe a failure of `kernel` once that is gone.
+  void finish_with(const CompiledKernel& kernel) noexcept;
 
 private:
   std::vector<std::shared_ptr<StreamState>> streams();

@@ -1,7 +1,10 @@
 #include <kiln/kernel.hpp>
 
 #include "core/allocation.hpp"
+#include "core/device.hpp"
 #include "core/launch.hpp"
+#include "jit/compiler.hpp"
+#include "jit/images.hpp"
 
 #include <fmt/format.h>
 
@@ -28,7 +31,8 @@ const detail::Allocation& find_global(const detail::BoundKernel& kernel, std::st
 } // namespace
 
 void Kernel::launch_views(const Shape& shape, std::span<const detail::ArgumentView> args) const {
-  detail::launch_kernel(*bound_->compiled, shape, bound_->functor.get(), bound_->globals, args);
+  detail::launch_kernel(*bound_->compiled, bound_->make_job, shape, bound_->functor.get(), bound_->globals,
+                        args);
 }
 
 void Kernel::launch(const Shape& shape, std::span<const Arg> args) const {
@@ -59,6 +63,22 @@ std::optional<Resources> Kernel::resources() const {
   return measured ? measured : kernel.image.info.resources;
 }
 
-double Kernel::compile_milliseconds() const { return bound_->compiled->compile_milliseconds; }
+std::vector<Stage> Kernel::stages() const {
+  Job job = bound_->make_job();
+  job.keeps_stages = true;
+  return detail::compile_in_worker(job).stages;
+}
+
+Kernel Kernel::with_image(const std::string& path) const {
+  detail::refuse_in_host_function();
+  const detail::CompiledKernel& original = *bound_->compiled;
+  detail::BoundKernel edited = *bound_;
+  edited.compiled = std::make_shared<const detail::CompiledKernel>(
+      detail::load_edited(original.image, path, original.device ? &original.device->backend() : nullptr),
+      original.target, original.device);
+  return {std::make_shared<const detail::BoundKernel>(std::move(edited)), cache_hit_};
+}
+
+double Kernel::compile_milliseconds() const { return bound_->compiled->milliseconds; }
 
 } // namespace kiln

@@ -71,8 +71,8 @@ void launch_grids(const CompiledKernel& kernel, const Geometry& geometry, backen
 
 } // namespace
 
-void launch_kernel(const CompiledKernel& kernel, const Shape& shape, const void* functor,
-                   const Globals& globals, std::span<const ArgumentView> arguments) {
+void launch_kernel(const CompiledKernel& kernel, const MakeJob& make_job, const Shape& shape,
+                   const void* functor, const Globals& globals, std::span<const ArgumentView> arguments) {
   StreamState& stream = stream_for(shape, kernel);
   const std::size_t argument_bytes = kernel.image.info.arguments.size;
   Parameters parameters; // NOLINT(*-member-init): four kilobytes, of which a launch fills what it uses
@@ -93,7 +93,9 @@ void launch_kernel(const CompiledKernel& kernel, const Shape& shape, const void*
   if (geometry.is_empty())
     return;
 
-  const std::unique_lock lock = stream.begin_launch(kernel, parameters.header);
+  const CompiledKernel& chosen =
+      kernel.image.info.atomic_pointers.empty() ? kernel : kernel.variant_for(block, make_job);
+  const std::unique_lock lock = stream.begin_launch(chosen, parameters.header);
   parameters.header.block_size = geometry.block;
   parameters.header.dynamic_shared_bytes = static_cast<std::uint32_t>(shape.shared_bytes);
   MailServer* const mail = add_resources(kernel, globals, stream, block);
@@ -104,7 +106,7 @@ void launch_kernel(const CompiledKernel& kernel, const Shape& shape, const void*
   if (mail)
     mail->open(stream.queue());
   try {
-    launch_grids(kernel, geometry, stream.queue(), parameters.header, 2);
+    launch_grids(chosen, geometry, stream.queue(), parameters.header, 2);
   } catch (const Error&) {
     if (mail)
       mail->close(stream.queue());

@@ -19,12 +19,12 @@ std::uint64_t this_thread() {
   return number;
 }
 
-[[noreturn]] void throw_kernel_error(const CompiledKernel* kernel, const abi::FailureRecord& record,
-                                     const std::string& host_error) {
-  if (!kernel || record.site >= kernel->image.info.failure_sites.size())
+[[noreturn]] void throw_kernel_error(const std::optional<KernelInfo>& kernel,
+                                     const abi::FailureRecord& record, const std::string& host_error) {
+  if (!kernel || record.site >= kernel->failure_sites.size())
     throw KernelError("a kernel wrote outside its memory, over Kiln's own", {});
-  Failure failure = describe_failure(kernel->image.info.failure_sites[record.site], record.values);
-  failure.kernel = kernel->image.info.name;
+  Failure failure = describe_failure(kernel->failure_sites[record.site], record.values);
+  failure.kernel = kernel->name;
   failure.thread = record.thread;
   // A host function may have failed for another thread than the one that was first.
   if (!host_error.empty() && failure.message == abi::host_function_failed)
@@ -110,8 +110,14 @@ void StreamState::throw_failure() {
     return;
   const abi::FailureRecord failure = record();
   clear_failure();
-  throw_kernel_error(device_.cache().kernel_numbered(failure.kernel), failure,
-                     mail_ ? mail_->take_error() : "");
+  throw_kernel_error(unloaded_ ? std::exchange(unloaded_, {}) : device_.cache().info_of(failure.kernel),
+                     failure, mail_ ? mail_->take_error() : "");
+}
+
+void StreamState::remember_if_failed(const CompiledKernel& kernel) {
+  const std::scoped_lock lock(mutex_);
+  if (record().kernel == kernel.number)
+    unloaded_ = kernel.image.info;
 }
 
 bool StreamState::was_last_used_by_this_thread() const {

@@ -37,6 +37,7 @@ public:
   bool wait_quietly() noexcept;
   /// After `wait`: throws `KernelError` if a kernel has failed, and lets later ones run again.
   void throw_failure();
+  void remember_if_failed(const CompiledKernel& kernel);
 
   [[nodiscard]] bool was_last_used_by_this_thread() const;
   void abandon() { is_abandoned_ = true; }
@@ -58,6 +59,8 @@ private:
 
   std::mutex mutex_;
   std::uint32_t launches_ = 0;
+  /// The kernel that failed, if it has been unloaded since.
+  std::optional<KernelInfo> unloaded_;
   std::atomic<std::uint64_t> last_thread_ = 0;
   std::atomic<bool> is_abandoned_ = false;
 };

@@ -44,6 +44,9 @@ std::vector<const EmbeddedUnit*> CapturedKernel::units() const {
       if (const EmbeddedUnit* unit = found[next]->imported(index);
           unit && std::ranges::find(found, unit) == found.end())
         found.push_back(unit);
+  // In an order that the tool can repeat for a bundle.
+  std::ranges::sort(found.begin() + 1, found.end(), {},
+                    [](const EmbeddedUnit* unit) { return unit->header().hash; });
   return found;
 }
 

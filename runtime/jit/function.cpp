@@ -7,7 +7,7 @@
 #include "core/launch.hpp"
 #include "core/stream.hpp"
 #include "jit/captured.hpp"
-#include "jit/worker.hpp"
+#include "jit/compiler.hpp"
 
 #include <job/encoding.hpp>
 
@@ -67,6 +67,15 @@ Globals bind_globals(const CompiledKernel& kernel, const std::vector<const Embed
   return globals;
 }
 
+Job source_job(const Source& source, std::string_view name, const TypeNames& types, const Target& target,
+               const Options& options) {
+  return {
+      .kernel =
+          SourceKernel{.source = *SourceText::of(source), .name = std::string(name), .types = types.names},
+      .target = target,
+      .options = options};
+}
+
 DeviceFunction as_device_function(Job job) {
   job.target =
       job.options.target.empty() ? current_device().description().target : Target::parse(job.options.target);
@@ -85,47 +94,44 @@ Kernel compile(Vendor vendor, const void* captured, std::shared_ptr<const void> 
                const Options& options) {
   const CapturedKernel wanted(captured);
   const Destination destination = destination_for(vendor, options);
-  const auto [kernel, is_hit] = destination.cache->get(
-      key_of(wanted.key(), options), [&] { return wanted.job(destination.target, options); });
-  return Access::kernel(std::make_shared<const BoundKernel>(
-                            kernel, std::move(functor), bind_globals(*kernel, wanted.units(), options.link)),
-                        is_hit);
+  const MakeJob make_job = [wanted, target = destination.target, options] {
+    return wanted.job(target, options);
+  };
+  const auto [kernel, is_hit] = destination.cache->get(key_of(wanted.key(), options), make_job);
+  return Access::kernel(
+      std::make_shared<const BoundKernel>(kernel, make_job, std::move(functor),
+                                          bind_globals(*kernel, wanted.units(), options.link)),
+      is_hit);
 }
 
 Kernel compile(Vendor vendor, const Source& source, std::string_view name, const TypeNames& types,
                const Options& options) {
   const Destination destination = destination_for(vendor, options);
-  const SourceKernel wanted{
-      .source = *SourceText::of(source), .name = std::string(name), .types = types.names};
-  const auto [kernel, is_hit] = destination.cache->get(key_of(hash_bytes(encode(wanted)), options), [&] {
-    return Job{.kernel = wanted, .target = destination.target, .options = options};
-  });
+  const MakeJob make_job = [source, name = std::string(name), types, target = destination.target, options] {
+    return source_job(source, name, types, target, options);
+  };
+  const auto [kernel, is_hit] = destination.cache->get(hash_bytes(encode(make_job())), make_job);
   std::vector<Source> sources = options.link;
   sources.insert(sources.begin(), source);
   return Access::kernel(
-      std::make_shared<const BoundKernel>(kernel, nullptr, bind_globals(*kernel, {}, sources)), is_hit);
+      std::make_shared<const BoundKernel>(kernel, make_job, nullptr, bind_globals(*kernel, {}, sources)),
+      is_hit);
 }
 
 void launch(const Shape& shape, const void* captured, const void* functor,
             std::span<const ArgumentView> args) {
   const CapturedKernel wanted(captured);
   DeviceState& device = shape.stream ? Access::state(*shape.stream).device() : current_device();
-  const CompiledKernel& kernel =
-      *device.cache()
-           .get(wanted.key(), [wanted, &device] { return wanted.job(device.description().target, {}); })
-           .kernel;
+  const MakeJob make_job = [wanted, &device] { return wanted.job(device.description().target, {}); };
+  const CompiledKernel& kernel = device.cache().get_for_launch(wanted.key(), make_job);
   if (!kernel.image.info.globals.empty())
     std::call_once(kernel.binds_globals, [&] { kernel.globals = bind_globals(kernel, wanted.units(), {}); });
-  launch_kernel(kernel, shape, functor, kernel.globals, args);
+  launch_kernel(kernel, make_job, shape, functor, kernel.globals, args);
 }
 
 } // namespace kiln::detail
 
 kiln::DeviceFunction kiln::device_function(const Source& source, std::string_view name,
                                            const TypeNames& types, const Options& options) {
-  return detail::as_device_function(
-      {.kernel =
-           SourceKernel{.source = *SourceText::of(source), .name = std::string(name), .types = types.names},
-       .target = {},
-       .options = options});
+  return detail::as_device_function(detail::source_job(source, name, types, {}, options));
 }

@@ -1,103 +1,92 @@
 #include "jit/kernel_cache.hpp"
 
 #include "core/device.hpp"
-#include "jit/worker.hpp"
+#include "core/per_thread.hpp"
+#include "jit/images.hpp"
 
-#include <job/stopwatch.hpp>
-
-#include <fmt/core.h>
-#include <oneapi/tbb/concurrent_unordered_map.h>
+#include <job/environment.hpp>
 
 #include <algorithm>
-#include <atomic>
-#include <cstdio>
-#include <cstdlib>
-#include <mutex>
 
 namespace kiln::detail {
 namespace {
 
-struct Entry {
-  std::atomic<const CompiledKernel*> kernel = nullptr;
-  std::mutex compiling;
+/// The kernels that one thread has launched from one cache since that last evicted any.
+struct Launched {
+  const KernelCache* cache = nullptr;
+  std::uint64_t evictions = 0;
+  std::unordered_map<Hash, std::shared_ptr<const CompiledKernel>> kernels;
 };
-
-struct LowBits {
-  std::size_t operator()(const Hash& hash) const { return hash.low; }
-};
-
-bool is_usable(const CompiledKernel* kernel) {
-  return kernel && std::ranges::all_of(kernel->image.dependencies, &Dependency::is_current);
-}
-
-void log_compile(const CompiledKernel& kernel) {
-  const char* topics = std::getenv("KILN_LOG");
-  if (!topics || std::string_view(topics).find("compile") == std::string_view::npos)
-    return;
-  std::string stages;
-  for (const auto& [stage, milliseconds] : kernel.image.times)
-    stages += fmt::format("{}{} {:.1f}", stages.empty() ? "" : ", ", stage, milliseconds);
-  std::fprintf(stderr, "kiln: compiled %s for %s in %.1f ms (%s)\n", kernel.image.info.name.c_str(),
-               kernel.target.id().c_str(), kernel.compile_milliseconds, stages.c_str());
-}
 
 } // namespace
 
-struct KernelCache::Tables {
-  /// Looking up takes no lock.
-  tbb::concurrent_unordered_map<Hash, Entry, LowBits> entries;
-  std::mutex kernels_mutex;
-  std::vector<std::unique_ptr<CompiledKernel>> kernels;
-};
-
-KernelCache::KernelCache(DeviceState* device) : device_(device), tables_(std::make_unique<Tables>()) {}
-
-KernelCache::~KernelCache() = default;
-
-KernelCache::Lookup KernelCache::get(const Hash& key, const std::function<Job()>& make_job) {
-  const auto found = tables_->entries.find(key);
-  Entry& entry = found == tables_->entries.end() ? tables_->entries[key] : found->second;
-  if (const CompiledKernel* kernel = entry.kernel; is_usable(kernel))
-    return {.kernel = kernel, .is_hit = true};
-
-  refuse_in_host_function();
-  const std::scoped_lock lock(entry.compiling);
-  const bool is_hit = is_usable(entry.kernel);
-  if (!is_hit)
-    entry.kernel = &compile(make_job());
-  return {.kernel = entry.kernel, .is_hit = is_hit};
-}
-
-const CompiledKernel& KernelCache::compile(const Job& job) {
-  Stopwatch whole;
-  auto kernel = std::make_unique<CompiledKernel>(compile_in_worker(job), job.target, device_);
-  if (device_) {
-    Stopwatch loading;
-    device_->backend().assemble(kernel->image);
-    kernel->program = device_->backend().load(kernel->image);
-    kernel->image.times.push_back({.stage = "load", .milliseconds = loading.lap()});
-    kernel->max_block_threads =
-        std::min(kernel->program->max_block_threads(), kernel->image.info.max_threads);
+std::shared_ptr<KernelCache::Entry> KernelCache::entry_for(const Hash& key) {
+  // Released after the lock, since unloading waits for the device.
+  std::vector<std::shared_ptr<Entry>> evicted;
+  const std::scoped_lock lock(mutex_);
+  if (!entries_.contains(key)) {
+    const std::size_t most = std::max(number_setting("KILN_MAX_KERNELS", 2048), 1U);
+    if (entries_.size() >= most) {
+      // A quarter goes at once, so that threads seldom have to look their kernels up again.
+      std::vector<std::pair<std::uint64_t, Hash>> by_use;
+      for (const auto& [other, entry] : entries_)
+        by_use.emplace_back(entry->last_use, other);
+      std::ranges::sort(by_use);
+      by_use.resize(entries_.size() - (most * 3 / 4));
+      for (const auto& [use, other] : by_use)
+        evicted.push_back(std::move(entries_.extract(other).mapped()));
+      ++evictions_;
+    }
+    entries_[key] = std::make_shared<Entry>();
   }
-  for (const Field& field : kernel->image.info.arguments.fields)
-    if (field.is_array)
-      kernel->array_fields.push_back(&field);
-  kernel->compile_milliseconds = whole.lap();
-  log_compile(*kernel);
-
-  const std::scoped_lock lock(tables_->kernels_mutex);
-  kernel->number = static_cast<std::uint32_t>(tables_->kernels.size() + 1);
-  return *tables_->kernels.emplace_back(std::move(kernel));
+  const std::shared_ptr<Entry>& entry = entries_[key];
+  entry->last_use = ++uses_;
+  return entry;
 }
 
-const CompiledKernel* KernelCache::kernel_numbered(std::uint32_t number) const {
-  const std::scoped_lock lock(tables_->kernels_mutex);
-  return number >= 1 && number <= tables_->kernels.size() ? tables_->kernels[number - 1].get() : nullptr;
+KernelCache::Lookup KernelCache::get(const Hash& key, const MakeJob& make_job) {
+  refuse_in_host_function();
+  const std::shared_ptr<Entry> entry = entry_for(key);
+  const std::scoped_lock lock(entry->making);
+  if (entry->kernel && !first_changed(entry->kernel->image.dependencies))
+    return {.kernel = entry->kernel, .is_hit = true};
+  const Job job = make_job();
+  entry->kernel = std::make_shared<const CompiledKernel>(
+      obtain_image(job, device_ ? &device_->backend() : nullptr), job.target, device_);
+  return {.kernel = entry->kernel, .is_hit = !entry->kernel->was_compiled};
 }
 
-std::size_t KernelCache::compile_count() const {
-  const std::scoped_lock lock(tables_->kernels_mutex);
-  return tables_->kernels.size();
+const CompiledKernel& KernelCache::get_for_launch(const Hash& key, const MakeJob& make_job) {
+  auto& caches = this_threads<std::vector<Launched>>();
+  auto launched = std::ranges::find(caches, this, &Launched::cache);
+  if (launched == caches.end())
+    launched = caches.insert(launched, {.cache = this, .kernels = {}});
+  if (const std::uint64_t evictions = evictions_.load(std::memory_order_relaxed);
+      launched->evictions != evictions) {
+    launched->evictions = evictions;
+    launched->kernels.clear();
+  }
+  if (const auto found = launched->kernels.find(key); found != launched->kernels.end())
+    return *found->second;
+  return *launched->kernels.emplace(key, get(key, make_job).kernel).first->second;
+}
+
+std::uint32_t KernelCache::enrol(const CompiledKernel& kernel) {
+  compiles_ += kernel.was_compiled ? 1 : 0;
+  const std::scoped_lock lock(mutex_);
+  enrolled_[++last_number_] = &kernel;
+  return last_number_;
+}
+
+void KernelCache::withdraw(const CompiledKernel& kernel) {
+  const std::scoped_lock lock(mutex_);
+  enrolled_.erase(kernel.number);
+}
+
+std::optional<KernelInfo> KernelCache::info_of(std::uint32_t number) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = enrolled_.find(number);
+  return found == enrolled_.end() ? std::nullopt : std::optional(found->second->image.info);
 }
 
 } // namespace kiln::detail

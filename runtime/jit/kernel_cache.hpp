@@ -1,66 +1,52 @@
 #pragma once
 
-#include "core/globals.hpp"
+#include "jit/compiled_kernel.hpp"
 
-#include <backends/backend.hpp>
-#include <job/hash.hpp>
-#include <job/image.hpp>
-#include <job/job.hpp>
-
-#include <functional>
-#include <memory>
-#include <vector>
+#include <atomic>
+#include <unordered_map>
 
 namespace kiln::detail {
 
-class DeviceState;
-
-/// Lives as long as the process.
-struct CompiledKernel {
-  Image image;
-  Target target;
-  /// Both are null for a kernel that was compiled for a device this machine lacks.
-  DeviceState* device = nullptr;
-  std::unique_ptr<backend::Program> program = {};
-  std::uint32_t max_block_threads = 0;
-  /// The Arrays inside the functor and the arguments.
-  std::vector<const Field*> array_fields = {};
-  /// From one up. A failure record names the kernel by this.
-  std::uint32_t number = 0;
-  double compile_milliseconds = 0;
-
-  /// For `kiln::launch`, whose globals are the application's and so the same each time.
-  mutable std::once_flag binds_globals = {};
-  mutable Globals globals = {};
-};
-
-/// One device's kernels. Threads that want the same kernel wait for one compile; others do not wait at all.
+/// One device's kernels, up to a number. Threads that want the same kernel wait for one compile.
 class KernelCache {
 public:
   /// With a null device, kernels are compiled and not loaded.
-  explicit KernelCache(DeviceState* device);
-  KernelCache(const KernelCache&) = delete;
-  KernelCache& operator=(const KernelCache&) = delete;
-  ~KernelCache();
+  explicit KernelCache(DeviceState* device) : device_(device) {}
 
   struct Lookup {
-    const CompiledKernel* kernel;
-    bool is_hit;
+    std::shared_ptr<const CompiledKernel> kernel;
+    bool is_hit = false;
   };
 
-  /// Compiles `make_job()` if `key` has no kernel, or one whose headers have changed. A failure is not kept.
-  Lookup get(const Hash& key, const std::function<Job()>& make_job);
+  /// Makes a kernel if `key` has none, or one whose headers have changed. A failure is not kept.
+  Lookup get(const Hash& key, const MakeJob& make_job);
+  /// The same for a kernel without headers, and with no lock once the thread has seen it. The result lasts
+  /// until the thread's next call.
+  const CompiledKernel& get_for_launch(const Hash& key, const MakeJob& make_job);
 
-  /// Null for a number that no kernel has.
-  [[nodiscard]] const CompiledKernel* kernel_numbered(std::uint32_t number) const;
-  [[nodiscard]] std::size_t compile_count() const;
+  /// Each kernel on the device does these as it comes and goes. The first returns its number.
+  std::uint32_t enrol(const CompiledKernel& kernel);
+  void withdraw(const CompiledKernel& kernel);
+  /// Empty for a number that no kernel has.
+  [[nodiscard]] std::optional<KernelInfo> info_of(std::uint32_t number) const;
+  [[nodiscard]] std::size_t compile_count() const { return compiles_; }
 
 private:
-  const CompiledKernel& compile(const Job& job);
+  struct Entry {
+    std::mutex making;
+    std::shared_ptr<const CompiledKernel> kernel;
+    std::uint64_t last_use = 0;
+  };
+  std::shared_ptr<Entry> entry_for(const Hash& key);
 
-  struct Tables;
   DeviceState* device_;
-  std::unique_ptr<Tables> tables_;
+  mutable std::mutex mutex_;
+  std::unordered_map<Hash, std::shared_ptr<Entry>> entries_;
+  std::uint64_t uses_ = 0;
+  std::unordered_map<std::uint32_t, const CompiledKernel*> enrolled_;
+  std::uint32_t last_number_ = 0;
+  std::atomic<std::size_t> compiles_ = 0;
+  std::atomic<std::uint64_t> evictions_ = 0;
 };
 
 } // namespace kiln::detail

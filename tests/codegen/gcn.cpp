@@ -36,18 +36,6 @@ TEST(Gcn, TargetFeaturesReachTheElfFlags) {
   EXPECT_EQ(features("gfx90a:xnack+:sramecc-"), 0b1011);
 }
 
-TEST(Gcn, APlainKernelUsesGlobalAccessesAndNoScratch) {
-  EXPECT_THAT(
-      compile("void k(kiln::Span<float> x) { x[kiln::global_id()] *= 2; }", "kiln::Span<float>", "gfx90a"),
-      AllOf(HasSubstr("global_load_dword"), HasSubstr("global_store_dword"),
-            HasSubstr(".private_segment_fixed_size: 0\n")));
-}
-
-TEST(Gcn, WaysToFailCostNoScratch) {
-  EXPECT_THAT(compile(failing_kernel, "kiln::Span<int>", "gfx90a"),
-              HasSubstr(".private_segment_fixed_size: 0\n"));
-}
-
 TEST(Gcn, FencesKeepTheirScope) {
   const auto code = [](const std::string& scope) {
     return compile("void k(int* p) { p[0] = 1; kiln::fence(kiln::Scope::" + scope + "); p[1] = p[2]; }",
@@ -93,26 +81,57 @@ TEST(Gcn, MathComesFromTheLibraryAndNotFromHardwareApproximations) {
   }
 }
 
-TEST(Gcn, UnsafeFpAtomicsSelectTheHardwareInstruction) {
-  const std::string add = "void k(float* x) { kiln::atomic_add(x + kiln::global_id(), 1.f); }";
-  for (const char* chip : {"gfx90a", "gfx1100"}) {
-    const auto safe = AllOf(HasSubstr("global_atomic_cmpswap"), Not(HasSubstr("atomic_add_f32")));
-    EXPECT_THAT(compile(add, "float*", chip), safe);
-    EXPECT_THAT(compile(add, "float*", chip, {"--emit", "asm", "--unsafe-fp-atomics", "off"}), safe);
-    EXPECT_THAT(compile(add, "float*", chip, {"--emit", "asm", "--unsafe-fp-atomics", "on"}),
-                AllOf(HasSubstr("global_atomic_add_f32"), Not(HasSubstr("cmpswap"))));
-  }
+TEST(Gcn, TheCodeObjectVersionIsFiveUnlessSixIsAskedForOrNeeded) {
+  const auto version = [](const char* chip, const char* asked) {
+    return read_elf(compile("void k() {}", "", chip, {"--code-object-version", asked})).abi_version + 2;
+  };
+  EXPECT_EQ(version("gfx942", "0"), 5);
+  EXPECT_EQ(version("gfx942", "6"), 6);
+  EXPECT_EQ(version("gfx11-generic", "0"), 6);
+  EXPECT_THAT(MESSAGE_OF(std::runtime_error, version("gfx11-generic", "5")),
+              HasSubstr("needs code object version 6"));
+  EXPECT_THAT(MESSAGE_OF(std::runtime_error, version("gfx942", "4")), HasSubstr("must be 5 or 6"));
 }
 
-TEST(Gcn, AWavefrontSizeThatTheChipLacksIsAnError) {
-  const auto with_wave = [](const char* chip, const char* size) {
-    return compile("void k() {}", "", chip, {"--emit", "asm", "--wavefront-size", size});
+TEST(Gcn, OtherChipsThatLlvmKnowsAreAccepted) {
+  for (const char* chip :
+       {"gfx700", "gfx803", "gfx900", "gfx90c", "gfx1010", "gfx1151", "gfx1200", "gfx1250", "gfx9-4-generic"})
+    EXPECT_THAT(read_elf(compile("void k(kiln::Span<float> x) { x[kiln::thread_id()] = "
+                                 "kiln::block_reduce(__builtin_sinf(x[0])); }",
+                                 "kiln::Span<float>", chip, {}))
+                    .undefined,
+                testing::IsEmpty())
+        << chip;
+}
+
+TEST(Gcn, TheStackIsFixedAndHoldsWhatACalleeSpills) {
+  const std::string code_object = compile(R"(
+    long heavy(volatile long* p) { long v[400], sum = 0;
+      _Pragma("unroll") for (int i = 0; i < 400; ++i) v[i] = p[i];
+      _Pragma("unroll") for (int i = 0; i < 400; ++i) sum += v[i] * p[i];
+      return sum; }
+    long light(volatile long* p) { return *p; }
+    constexpr decltype(&light) table[] = {heavy, light};
+    void k(long* p, int i) { *p = table[i](p); })",
+                                          "long*, int", "gfx1100", {});
+  const std::string report =
+      output_of({tool("kiln"), "inspect", TemporaryDirectory().write("k.hsaco", code_object)});
+  EXPECT_THAT(report, ContainsRegex(" [4-9][0-9]{3} bytes scratch"));
+  EXPECT_THAT(code_object, HasSubstr(".uses_dynamic_stack\xC2"));
+}
+
+TEST(Gcn, ADeviceFunctionHasACSignatureAndNoKernel) {
+  const auto code = [](const char* source, const char* types) {
+    return compile(source, types, "gfx90a", {"--device-function", "--name", "f", "--emit", "llvm"});
   };
-  EXPECT_THAT(MESSAGE_OF(std::runtime_error, with_wave("gfx90a", "32")),
-              HasSubstr("gfx90a has no wavefront size of 32"));
-  EXPECT_THAT(with_wave("gfx90a", "0"), HasSubstr(".wavefront_size: 64"));
-  EXPECT_THAT(with_wave("gfx1100", "0"), HasSubstr(".wavefront_size: 32"));
-  EXPECT_THAT(with_wave("gfx1100", "64"), HasSubstr(".wavefront_size: 64"));
+  EXPECT_THAT(code("float k(float x, int* p) { return x * p[kiln::global_id()]; }", "float, int*"),
+              AllOf(ContainsRegex("define [a-z ]*float @f\\(float [^,]*, ptr"),
+                    Not(HasSubstr("amdgpu_kernel")), Not(HasSubstr("alloca"))));
+  EXPECT_THAT(code("kiln::Span<int> k(kiln::Span<int> s) { return s.subspan(1, 1); }", "kiln::Span<int>"),
+              AllOf(ContainsRegex("define void @f\\(ptr [^,]*, ptr"), HasSubstr("llvm.trap")));
+  EXPECT_THAT(MESSAGE_OF(std::runtime_error, code("int* k() { return new int; }", "")),
+              HasSubstr("a device function cannot use"));
+  EXPECT_EQ(read_elf(compile("void k() {}", "", "gfx90a", {"--device-function"})).type, ET_REL);
 }
 
 } // namespace

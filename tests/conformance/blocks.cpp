@@ -97,7 +97,8 @@ TEST_P(Conformance, AtomicRefOnFloatsAndSmallIntegers) {
 }
 
 TEST_P(Conformance, DynamicSharedMemoryPast48KiB) {
-  for (const std::size_t bytes : {48 << 10, 100 << 10}) {
+  // Most AMD chips have 64 KiB.
+  for (const std::size_t bytes : {48 << 10, GetParam().starts_with("hip") ? 63 << 10 : 100 << 10}) {
     const kiln::Array<std::size_t> total(1);
     launch(kiln::grid(2, 128).shared(bytes), [=] {
       const auto fixed = kiln::shared<std::size_t, 2>();

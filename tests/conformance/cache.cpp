@@ -56,18 +56,84 @@ TEST_P(Conformance, ThirtyTwoThreadsCompileFourKernelsOnce) {
 TEST_P(Conformance, EveryOptionGivesAWorkingKernel) {
   const kiln::Array<int> total(1);
   const kiln::Options all{.name = "my_kernel",
-                          .wavefront_size = 32,
+                          .wavefront_size = wave_sizes().front(),
                           .unsafe_fp_atomics = true,
                           .max_threads = 128,
                           .max_registers = 32,
                           .always_inline = true,
                           .target = kiln::Device::current().target(),
-                          .debug = true};
+                          .debug = true,
+                          .min_threads = 96,
+                          .code_object_version = 6};
   const auto kernel = kiln::function(Add<3>{}, kiln::types<kiln::Span<int>>, all);
   kernel(kiln::threads(500), total);
   EXPECT_THAT(total.to_vector(), ElementsAre(1500));
   EXPECT_EQ(kernel.symbol(), "my_kernel");
+  kernel(kiln::threads(3, 2), total);
+  EXPECT_THAT(total.to_vector(), ElementsAre(1518));
+  EXPECT_THAT(MESSAGE_OF(kiln::Error, kernel(kiln::grid(1, 64), total)),
+              HasSubstr("this kernel needs at least 96"));
   EXPECT_THAT(kernel.image(), HasSubstr("cache.cpp"));
+}
+
+TEST_P(Conformance, AKernelReportsItsResources) {
+  const auto kernel = kiln::function(
+      [](kiln::Span<int> out) {
+        const auto cells = kiln::shared<int, 1000>();
+        cells[kiln::thread_id()] = out[0];
+        kiln::barrier();
+        out[1] = cells[out[2]];
+      },
+      kiln::types<kiln::Span<int>>);
+  ASSERT_EQ(kernel.resources().has_value(), !is_cpu());
+  if (const std::optional<kiln::Resources> used = kernel.resources())
+    EXPECT_THAT(*used,
+                testing::FieldsAre(AllOf(testing::Gt(3), testing::Le(32)), testing::_,
+                                   AllOf(testing::Ge(4000), testing::Le(4096)), 0, testing::Optional(1.0)));
+}
+
+TEST_P(Conformance, AKernelOutlivesItsPlaceInTheCache) {
+  const Setting few("KILN_MAX_KERNELS", "2");
+  const kiln::Array<int> total(1);
+  const auto held = kiln::function(Add<100>{}, kiln::types<kiln::Span<int>>);
+  const kiln::Stream failing;
+  kiln::function(kiln::Source::text("void k() { kiln::fail(5); }"), "k")(kiln::threads(1).on(failing));
+  for (int round = 0; round < 2; ++round)
+    std::apply([&](auto... kernels) { (launch(kiln::threads(1), kernels, total), ...); },
+               std::tuple<Add<101>, Add<102>, Add<103>>());
+  held(kiln::threads(1), total);
+  EXPECT_THAT(MESSAGE_OF(kiln::KernelError, failing.synchronize()),
+              HasSubstr("k failed at <source>:1 in thread (0, 0, 0): code 5"));
+  EXPECT_THAT(total.to_vector(), ElementsAre(712));
+}
+
+TEST_P(Conformance, AnEditedImageTakesAKernelsPlace) {
+  const auto storing = [](const char* value) {
+    return kiln::function(
+        kiln::Source::text("void k(kiln::Span<int> out) { out[0] = VALUE; }", {.defines = {value}}), "k",
+        {"kiln::Span<int>"});
+  };
+  const TemporaryDirectory directory;
+  const kiln::Kernel original = storing("VALUE=1");
+  const std::string other = storing("VALUE=2").image();
+  const kiln::Array<int> out(1);
+  original.with_image(directory.write("edited", other))(kiln::threads(1), out);
+  EXPECT_THAT(out.to_vector(), ElementsAre(2));
+  original(kiln::threads(1), out);
+  EXPECT_THAT(out.to_vector(), ElementsAre(1));
+  EXPECT_THROW(std::ignore = original.with_image(directory.write("half", other.substr(0, other.size() / 2))),
+               kiln::Error);
+  EXPECT_THAT(MESSAGE_OF(kiln::Error, original.with_image(directory / "none")), HasSubstr("No such file"));
+}
+
+TEST_P(Conformance, AKernelShowsEachStage) {
+  const auto stage = [](const char* name, const char* part) {
+    return testing::FieldsAre(name, HasSubstr(part));
+  };
+  EXPECT_THAT(kiln::function(Add<7>{}, kiln::types<kiln::Span<int>>, {.name = "seven"}).stages(),
+              ElementsAre(stage("portable.ll", "alloca"), stage("flattened.ll", "@kiln_scoped"),
+                          stage("lowered.ll", "@seven"), stage("optimised.ll", "atomicrmw add"),
+                          stage("assembly.s", "seven")));
 }
 
 } // namespace

@@ -1,8 +1,10 @@
 // One suite, which runs on every device present.
 #pragma once
 
+#include "support/environment.hpp"
 #include "support/images.hpp"
 #include "support/matchers.hpp"
+#include "support/process.hpp"
 
 #include <kiln/kiln.hpp>
 
@@ -11,27 +13,17 @@
 
 namespace test {
 
+using kiln::launch;
+
 class Conformance : public testing::TestWithParam<std::string> {
 protected:
   void SetUp() override { kiln::Device::select(GetParam()); }
-  void TearDown() override { EXPECT_NO_THROW(kiln::synchronize()); }
+  /// Once for the suite, it also compiles each kernel that the test used for GPUs that need not be present.
+  void TearDown() override;
 
   static bool is_cpu() { return GetParam() == "cpu:0"; }
-
-  /// `kiln::launch`. Once for the suite, it also compiles the kernel for GPUs that need not be present.
-  template <class Functor, class... Args> static void launch(const kiln::Shape& shape, const Functor& functor,
-                                                             const Args&... args) {
-    kiln::launch(shape, functor, args...);
-    if (!is_cpu())
-      return;
-    for (const char* chip : {"gfx90a", "gfx1100"})
-      EXPECT_THAT(
-          read_elf(kiln::hipfunction(functor, kiln::types<Args...>, {.target = chip}).image()).undefined,
-          testing::IsEmpty());
-    if (has_cuda_toolkit())
-      EXPECT_THAT(kiln::cufunction(functor, kiln::types<Args...>, {.target = "sm_90"}).image(),
-                  Not(HasSubstr(".extern .func")));
-  }
+  /// Each size that the device can run.
+  static std::vector<unsigned> wave_sizes();
 
   /// What `function` returns for each input, on the device.
   template <class Function, class T> static auto on_device(const Function& function,
@@ -72,6 +64,10 @@ protected:
     ADD_FAILURE() << "no kernel failed";
     return {};
   }
+
+private:
+  TemporaryDirectory directory_;
+  Setting recording_{"KILN_RECORD", directory_ / "jobs"};
 };
 
 template <class T> std::vector<T> counting(std::size_t count) {

@@ -6,19 +6,9 @@
 namespace test {
 namespace {
 
-/// Each size that the device can run.
-std::vector<unsigned> wave_sizes() {
-  return kiln::Device::current().id() == "cpu:0" ? std::vector{32U, 64U} : std::vector{32U};
-}
-
 template <class Functor> void launch_with_wave(unsigned wave, const kiln::Shape& shape,
                                                const Functor& functor) {
   kiln::function(functor, kiln::types<>, {.wavefront_size = wave})(shape);
-  for (const char* chip : {wave == 64 ? "gfx90a" : "gfx1201", "gfx1030", "gfx1100"})
-    EXPECT_THAT(
-        read_elf(kiln::hipfunction(functor, kiln::types<>, {.wavefront_size = wave, .target = chip}).image())
-            .undefined,
-        testing::IsEmpty());
 }
 
 TEST_P(Conformance, AShuffleSumOf256OnesIs256) {

@@ -16,7 +16,7 @@ TEST(Devices, TheCpuIsAlwaysThereAndLast) {
 }
 
 TEST(Devices, AnUnknownOneIsAnErrorThatListsTheRest) {
-  for (const char* description : {"cuda:99", "hip", ""})
+  for (const char* description : {"cuda:99", "hip:99", ""})
     EXPECT_THAT(MESSAGE_OF(kiln::DeviceError, kiln::Device::select(description)),
                 AllOf(HasSubstr("no device matches"), HasSubstr("cpu:0")));
 }
@@ -29,6 +29,8 @@ TEST(Devices, ASelectionIsForOneThread) {
 
 TEST(Devices, HipfunctionCompilesWithoutADeviceIfGivenATarget) {
   const auto nothing = [] {};
+  if (kiln::Device::all().front().id().starts_with("hip"))
+    GTEST_SKIP() << "needs a machine without an AMD GPU";
   EXPECT_THAT(MESSAGE_OF(kiln::DeviceError, kiln::hipfunction(nothing, kiln::types<>)),
               HasSubstr("set .target"));
   const kiln::Kernel kernel = kiln::hipfunction(nothing, kiln::types<>, {.target = "gfx90a:xnack-"});
@@ -57,7 +59,7 @@ TEST(Devices, CufunctionIsPinnedToNvidia) {
 
 TEST(Environment, ChoosesTheDeviceTheLogAndTheCompiler) {
   const auto run_example = [](const char* setting) {
-    return run({"env", "KILN_LOG=", setting, tool("axpy"), example("axpy.hpp")});
+    return run({"env", "KILN_LOG=", "KILN_CACHE_MIB=0", setting, tool("axpy"), example("axpy.hpp")});
   };
   EXPECT_THAT(run_example("KILN_DEVICE=cpu").out, HasSubstr(kiln::Device::find("cpu").name()));
   EXPECT_THAT(run_example("KILN_DEVICE=abacus").err,
@@ -68,6 +70,21 @@ TEST(Environment, ChoosesTheDeviceTheLogAndTheCompiler) {
   EXPECT_THAT(run_example("KILN_COMPILER=off").err, HasSubstr("KILN_COMPILER is off"));
   EXPECT_THAT(run_example("KILN_COMPILER=/no/such/kiln").err,
               HasSubstr("cannot start Kiln's compiler '/no/such/kiln'"));
+}
+
+float halve(float value) { return value / 2; }
+
+TEST(DeviceFunctions, AreMadeOfLambdasAndFunctions) {
+  const auto add = [](auto a, auto b) { return a + b; };
+  EXPECT_THAT(kiln::device_function(add, kiln::types<int, double>, {.name = "add", .target = "sm_80"}),
+              testing::FieldsAre("add", "sm_80",
+                                 AllOf(ContainsRegex(".visible .func +\\(.param .b64 func_retval0\\) add"),
+                                       Not(HasSubstr(".entry")))));
+  EXPECT_THAT(kiln::device_function(halve, kiln::types<float>, {.target = "gfx1100"}).code,
+              HasSubstr("kiln_halve"));
+  EXPECT_THAT(MESSAGE_OF(kiln::CompileError,
+                         kiln::device_function([n = 1] { return n; }, kiln::types<>, {.target = "sm_80"})),
+              HasSubstr("a device function cannot have captures"));
 }
 
 } // namespace

@@ -1,3 +1,4 @@
+#include "support/environment.hpp"
 #include "support/matchers.hpp"
 #include "support/process.hpp"
 
@@ -59,6 +60,18 @@ TEST(Worker, ACrashIsACompileErrorAndTheNextCompileWorks) {
 TEST(Worker, TheRuntimeHoldsNoLlvm) {
   compile_something_new();
   EXPECT_THAT(read_file("/proc/self/maps"), AllOf(HasSubstr("libkiln.so"), Not(HasSubstr("libLLVM"))));
+}
+
+TEST(Worker, ExitsWhenIdleAndIsReplaced) {
+  const Setting impatient("KILN_IDLE_SECONDS", "0");
+  // A worker of an earlier test would have the old setting.
+  const Setting other_search("CPATH", "/no/such/directory");
+  compile_something_new();
+  siginfo_t exit{};
+  ASSERT_EQ(waitid(P_ALL, 0, &exit, WEXITED | WNOWAIT), 0);
+  EXPECT_EQ(exit.si_status, 0);
+  for (int race = 0; race < 10; ++race)
+    compile_something_new();
 }
 
 } // namespace

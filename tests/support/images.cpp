@@ -36,6 +36,18 @@ bool has_cuda_toolkit() {
   return is_present;
 }
 
+std::string rocm_6() {
+  return std::filesystem::exists(prefix() / "rocm/lib/libamd_comgr.so.2") ? prefix() / "rocm" : "";
+}
+
+std::string read_with_comgr(const std::vector<std::string>& code_objects) {
+  const TemporaryDirectory directory;
+  std::vector<std::string> command{"env", "LD_LIBRARY_PATH=" + rocm_6() + "/lib", tool("read-with-comgr")};
+  for (const std::string& code_object : code_objects)
+    command.push_back(directory.write(std::to_string(command.size()), code_object));
+  return output_of(command);
+}
+
 std::string compile(const std::string& source, const std::string& types, const std::string& target,
                     const std::vector<std::string>& flags) {
   const Outcome outcome = run_compile(source, types, target, flags);

@@ -14,6 +14,14 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
+inline std::size_t count_of(std::string_view part, std::string_view text) {
+  std::size_t count = 0;
+  for (std::size_t place = text.find(part); place != std::string_view::npos;
+       place = text.find(part, place + 1))
+    ++count;
+  return count;
+}
+
 /// The message of the `Exception` that `action` throws.
 template <class Exception, class Action> std::string message_of(Action action) {
   try {

@@ -42,28 +42,32 @@ std::string TemporaryDirectory::write(const std::string& name, const std::string
   return path;
 }
 
-Outcome run(const std::vector<std::string>& command) {
-  const TemporaryDirectory logs;
+Process::Process(const std::vector<std::string>& command) {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, logs.write("out", "").c_str(), O_WRONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, logs.write("err", "").c_str(), O_WRONLY, 0);
+  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, logs_.write("out", "").c_str(), O_WRONLY, 0);
+  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, logs_.write("err", "").c_str(), O_WRONLY, 0);
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (const std::string& argument : command)
     arguments.push_back(const_cast<char*>(argument.c_str()));
   arguments.push_back(nullptr);
 
-  pid_t process = 0;
-  const int error = posix_spawnp(&process, arguments[0], &files, nullptr, arguments.data(), environ);
+  const int error = posix_spawnp(&id_, arguments[0], &files, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&files);
-  int status = 0;
-  if (error != 0 || waitpid(process, &status, 0) < 0)
+  if (error != 0)
     throw std::runtime_error("cannot run " + command[0]);
-  return {.status = WIFEXITED(status) ? WEXITSTATUS(status) : -1,
-          .out = read_file(logs / "out"),
-          .err = read_file(logs / "err")};
 }
+
+Outcome Process::wait() {
+  int status = -1;
+  waitpid(id_, &status, 0);
+  return {.status = WIFEXITED(status) ? WEXITSTATUS(status) : -1,
+          .out = read_file(logs_ / "out"),
+          .err = read_file(logs_ / "err")};
+}
+
+Outcome run(const std::vector<std::string>& command) { return Process(command).wait(); }
 
 std::string output_of(const std::vector<std::string>& command) {
   const Outcome outcome = run(command);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <ostream>
 #include <string>
 #include <vector>
 
@@ -38,7 +39,23 @@ struct Outcome {
   std::string err;
 };
 
-/// Runs a command from the PATH, with no shell.
+inline std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
+  return stream << "status " << outcome.status << '\n' << outcome.out << outcome.err;
+}
+
+/// A command from the PATH that is running, with no shell.
+class Process {
+public:
+  explicit Process(const std::vector<std::string>& command);
+  [[nodiscard]] int id() const { return id_; }
+  Outcome wait();
+
+private:
+  TemporaryDirectory logs_;
+  int id_ = 0;
+};
+
+/// Starts one, and waits for it.
 Outcome run(const std::vector<std::string>& command);
 /// The same, and throws unless it succeeds. Returns its standard output.
 std::string output_of(const std::vector<std::string>& command);

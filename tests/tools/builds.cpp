@@ -1,6 +1,8 @@
 #include "support/matchers.hpp"
 #include "support/process.hpp"
 
+#include <kiln/stream.hpp>
+
 namespace test {
 namespace {
 
@@ -43,6 +45,42 @@ TEST(Builds, ACMakeProjectKeepsGccForItsOtherFiles) {
   EXPECT_THAT(output_of({directory / "build/app"}), testing::StartsWith("40 19\n"));
   EXPECT_THAT(read_file(directory / "build/CMakeFiles/app.dir/from_source.cpp.o"),
               AllOf(HasSubstr("GCC: "), Not(HasSubstr("clang version"))));
+}
+
+TEST(Builds, EmbeddedImagesNeedNoCompiler) {
+  const TemporaryDirectory directory;
+  const std::string target = kiln::Device::all().front().target();
+  directory.write("other.cpp", "int triple(int x) { return 3 * x; }");
+  directory.write("kernels.cpp", R"(#include <kiln/kiln.hpp>
+    int triple(int);
+    kiln::Global<int> start = 14;
+    int answer() {
+      const kiln::Array<int> out(1);
+      kiln::launch(kiln::threads(1), [=] { out[0] = triple(*start); });
+      return out.to_vector()[0] + triple(0);
+    })");
+  directory.write("main.cpp", "int answer(); int main() { return answer(); }");
+  directory.write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.25)
+    project(user CXX)
+    find_package(kiln REQUIRED)
+    link_libraries(kiln::kiln)
+    add_executable(plain main.cpp)
+    kiln_add_kernels(plain SOURCES kernels.cpp other.cpp TARGETS gfx942 ${DEVICE})
+    foreach(kind STATIC SHARED)
+      add_library(kernels_${kind} ${kind})
+      kiln_add_kernels(kernels_${kind} SOURCES kernels.cpp other.cpp TARGETS ${DEVICE})
+      add_executable(${kind} main.cpp)
+      target_link_libraries(${kind} PRIVATE kernels_${kind})
+    endforeach())");
+  output_of({"cmake", "-G", "Ninja", "-S", directory / "", "-B", directory / "the build",
+             "-DCMAKE_CXX_COMPILER=g++", "-DDEVICE=" + target, "-DCMAKE_PREFIX_PATH=" + prefix().string()});
+  output_of({"cmake", "--build", directory / "the build"});
+  for (const std::string name : {"plain", "STATIC", "SHARED"})
+    EXPECT_THAT(run({"env", "KILN_COMPILER=off", "KILN_CACHE_MIB=0", directory / ("the build/" + name)}),
+                testing::FieldsAre(42, "", ""))
+        << name;
+  EXPECT_THAT(output_of({tool("kiln"), "inspect", directory / "the build/plain"}),
+              HasSubstr("gfx942: code object"));
 }
 
 } // namespace

@@ -31,7 +31,7 @@ TEST(CommandLine, SplitsTypesAtOuterCommasAndTakesDefines) {
 TEST(CommandLine, AFailureLosesNothing) {
   const TemporaryDirectory directory;
   const std::string source = directory.write("k.hpp", "void k() {}");
-  const std::string output = directory.write("k.o", "old");
+  const std::string output = directory.write("k.hsaco", "old");
   const auto compile_to = [&](const char* kernel, const std::string& path) {
     return run({tool("kiln"), "compile", source, "--kernel", kernel, "--target", "gfx90a", "-o", path});
   };

@@ -6,7 +6,12 @@
 namespace bench {
 
 void compile_time(const std::vector<Case>& cases);
+void library_compile();
+void warm_start(const std::vector<Case>& cases);
+/// What each new process of `warm_start` does. It prints its time alone.
+void first_launch(const std::string& contender, const Case& kernel);
 void launch_cost();
+void services();
 void kernel_time(const std::vector<Case>& cases);
 
 } // namespace bench

@@ -1,18 +1,13 @@
 #include "peers.hpp"
 
+#include "support/process.hpp"
+
 #include <kiln/stream.hpp>
 
 #include <fmt/core.h>
 #include <nvrtc.h>
 
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <array>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
+#include <algorithm>
 
 namespace bench {
 namespace {
@@ -31,12 +26,19 @@ void check(CUresult result) {
                                                                              : "the CUDA driver failed");
 }
 
-std::string compile_with_nvrtc(const std::string& source) {
+std::string compile_with_nvrtc(const std::string& source, std::vector<std::string> flags) {
   nvrtcProgram program = nullptr;
   check(nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr));
-  const std::string architecture = "-arch=" + kiln::Device::current().target();
-  const std::array options{architecture.c_str(), "--no-cache"};
-  check(nvrtcCompileProgram(program, options.size(), options.data()));
+  flags.push_back("-arch=" + kiln::Device::current().target());
+  std::vector<const char*> options;
+  std::ranges::transform(flags, std::back_inserter(options), &std::string::c_str);
+  if (nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data()) != NVRTC_SUCCESS) {
+    std::size_t size = 0;
+    check(nvrtcGetProgramLogSize(program, &size));
+    std::string log(size, '\0');
+    check(nvrtcGetProgramLog(program, log.data()));
+    throw std::runtime_error(log);
+  }
   std::size_t size = 0;
   check(nvrtcGetCUBINSize(program, &size));
   std::string cubin(size, '\0');
@@ -46,26 +48,10 @@ std::string compile_with_nvrtc(const std::string& source) {
 }
 
 std::string compile_with_nvcc(const std::string& source) {
-  std::string directory = std::filesystem::temp_directory_path() / "kiln-bench-XXXXXX";
-  if (!mkdtemp(directory.data()))
-    throw std::runtime_error("cannot create a temporary directory");
-  const std::string input = directory + "/kernel.cu";
-  const std::string output = directory + "/kernel.cubin";
-  std::ofstream(input) << source;
-
-  const std::string architecture = "-arch=" + kiln::Device::current().target();
-  const std::array<const char*, 8> command{"nvcc",        "-O3", "-cubin",       architecture.c_str(),
-                                           input.c_str(), "-o",  output.c_str(), nullptr};
-  pid_t process = 0;
-  int status = 1;
-  if (posix_spawnp(&process, command[0], nullptr, nullptr, const_cast<char**>(command.data()), environ) == 0)
-    waitpid(process, &status, 0);
-  std::ostringstream cubin;
-  cubin << std::ifstream(output).rdbuf();
-  std::filesystem::remove_all(directory);
-  if (status != 0)
-    throw std::runtime_error("nvcc failed, or is not on the PATH");
-  return cubin.str();
+  const test::TemporaryDirectory directory;
+  test::output_of({"nvcc", "-O3", "-cubin", "-arch=" + kiln::Device::current().target(),
+                   directory.write("kernel.cu", source), "-o", directory / "kernel.cubin"});
+  return test::read_file(directory / "kernel.cubin");
 }
 
 std::string nvrtc_version() {

@@ -5,13 +5,14 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace bench {
 
 void check(CUresult result);
 
 /// Each returns a cubin for the current device.
-std::string compile_with_nvrtc(const std::string& source);
+std::string compile_with_nvrtc(const std::string& source, std::vector<std::string> flags = {"--no-cache"});
 std::string compile_with_nvcc(const std::string& source);
 std::string nvrtc_version();
 

@@ -1,16 +1,10 @@
 #include "commands.hpp"
+#include "compile.hpp"
 
-#include <kiln/error.hpp>
 #include <kiln/stream.hpp>
-#include <pipeline.hpp>
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
-#include <llvm/Support/Error.h>
-#include <llvm/Support/ErrorHandling.h>
-#include <llvm/Support/raw_ostream.h>
-
-#include <unistd.h>
 
 #include <filesystem>
 #include <map>
@@ -18,95 +12,56 @@
 namespace kiln::tool {
 namespace {
 
-struct CompileRequest {
-  std::string file;
-  std::string kernel;
-  std::string types;
-  std::string emit = "obj";
-  std::string output = "-";
-  std::vector<std::string> link;
-  SourceOptions source;
-  Options options;
-  bool is_device_function = false;
-};
-
-const std::map<std::string, Output>& outputs() {
-  static const std::map<std::string, Output> names{
-      {"llvm", Output::llvm}, {"asm", Output::assembly}, {"obj", Output::object}};
-  return names;
-}
-
-/// Splits at the commas that are outside all brackets.
-std::vector<std::string> split_types(const std::string& list) {
-  std::vector<std::string> types;
-  if (CLI::detail::trim_copy(list).empty())
-    return types;
-  types.emplace_back();
-  int angles = 0;
-  int parentheses = 0;
-  for (const char character : list) {
-    parentheses += static_cast<int>(character == '(' || character == '[') -
-                   static_cast<int>(character == ')' || character == ']');
-    if (parentheses == 0)
-      angles += static_cast<int>(character == '<') - static_cast<int>(character == '>');
-    if (character == ',' && angles == 0 && parentheses == 0)
-      types.emplace_back();
-    else
-      types.back() += character;
-  }
-  for (std::string& type : types)
-    CLI::detail::trim(type);
-  return types;
-}
-
-void compile(const CompileRequest& request) {
-  if (request.emit == "obj" && request.output == "-" && isatty(STDOUT_FILENO))
-    throw Error("an object is not for a terminal: name a file with -o, or use --emit asm");
-  const auto read = [&](const std::string& path) {
-    if (std::error_code missing; std::filesystem::equivalent(path, request.output, missing))
-      throw Error(fmt::format("the output '{}' would overwrite the source", request.output));
-    return SourceText::from_file(path, request.source);
+/// A `--types` is for the run of `--kernel`s before it, or for the first run if there is none.
+void add_kernel_options(CLI::App& command, std::vector<KernelGroup>& groups) {
+  const auto add_kernel = [&groups](const std::string& name) {
+    if (groups.empty() || (!groups.back().type_lists.empty() && !groups.back().kernels.empty()))
+      groups.emplace_back();
+    groups.back().kernels.push_back(name);
   };
-  Options options = request.options;
-  for (const std::string& path : request.link)
-    options.link.push_back(read(path).share());
-  llvm::install_fatal_error_handler([](void*, const char* reason, bool) {
-    llvm::errs() << "kiln: LLVM cannot compile this kernel: " << reason << "\n";
-    _exit(1);
-  });
-
-  const Image image = compiler::compile({.kernel = SourceKernel{.source = read(request.file),
-                                                                .name = request.kernel,
-                                                                .types = split_types(request.types)},
-                                         .target = Target::parse(request.options.target),
-                                         .options = options,
-                                         .output = outputs().at(request.emit),
-                                         .is_device_function = request.is_device_function});
-  // Writes beside the output and renames, so a failure leaves no part of a file.
-  if (llvm::Error error = llvm::writeToOutput(request.output, [&](llvm::raw_ostream& stream) {
-        stream << image.code;
-        stream.flush();
-        return llvm::Error::success();
-      }))
-    throw Error("cannot write " + llvm::toString(std::move(error)));
+  const auto add_types = [&groups](const std::string& list) {
+    (groups.empty() ? groups.emplace_back() : groups.back()).type_lists.push_back(list);
+  };
+  command
+      .add_option_function<std::string>("--kernel", add_kernel,
+                                        "A functor's type, a function or a function template")
+      ->trigger_on_parse();
+  command
+      .add_option_function<std::string>("--types", add_types,
+                                        "Argument types, separated by commas, for the kernels just named")
+      ->trigger_on_parse();
 }
 
 void add_compile_options(CLI::App& command, CompileRequest& request) {
-  command.add_option("file", request.file, "The C++ source")->required();
-  command.add_option("--kernel", request.kernel, "A functor's type, a function or a function template")
+  static const std::map<std::string, Emit> outputs{{"llvm", Emit::llvm},
+                                                   {"asm", Emit::assembly},
+                                                   {"obj", Emit::object},
+                                                   {"bundle", Emit::bundle},
+                                                   {"linkable", Emit::linkable}};
+  command
+      .add_option("input", request.inputs,
+                  "A C++ source, binaries from kiln-c++, recordings, or bundles to merge")
       ->required();
-  command.add_option("--types", request.types, "The argument types, separated by commas");
-  command.add_option("--target", request.options.target, "cpu, sm_90, gfx90a:xnack- and the like")
-      ->required();
-  command.add_option("--emit", request.emit, "What to write")
-      ->check(CLI::IsMember(outputs()))
-      ->capture_default_str();
+  add_kernel_options(command, request.groups);
+  command.add_option("--target", request.targets, "cpu, sm_90, gfx90a:xnack- and the like")
+      ->allow_extra_args(false);
+  command
+      .add_option_function<std::string>(
+          "--emit", [&request](const std::string& name) { request.emit = outputs.at(name); },
+          "What to write, if the output's name does not say")
+      ->check(CLI::IsMember(outputs));
   command.add_option("-o,--output", request.output, "Where to write it; - is standard output")
       ->capture_default_str();
+  command.add_option("--depfile", request.depfile,
+                     "Write a rule for Make or Ninja here; also -MF, or -MD for beside the output");
+  command.add_option("-j,--jobs", request.workers,
+                     "How many compiles to run at once; one for each core by default");
+  command.add_flag("-q,--quiet", request.is_quiet, "Show no progress");
   command.add_option("-I", request.source.include_paths, "Search this directory for headers")
       ->allow_extra_args(false);
   command.add_option("-D", request.source.defines, "Define NAME or NAME=VALUE")->allow_extra_args(false);
-  command.add_option("--std", request.source.standard, "The language standard")->capture_default_str();
+  command.add_option("--std", request.source.standard, "The language standard; also -std=")
+      ->capture_default_str();
 
   Options& options = request.options;
   command.add_option("--name", options.name, "The kernel's symbol");
@@ -140,6 +95,17 @@ void list_devices() {
                device == current ? "  (default)" : "");
 }
 
+/// Compilers spell some long options with one dash, which CLI11 cannot. It takes the words in reverse.
+std::vector<std::string> respelled(std::span<char*> arguments) {
+  std::vector<std::string> words(arguments.rbegin(), arguments.rend() - 1);
+  for (std::string& word : words)
+    if (word.starts_with("-std=") || word == "-MD" || word == "-MMD")
+      word.insert(0, "-");
+    else if (word.starts_with("-MF"))
+      word.replace(0, 3, word == "-MF" ? "--depfile" : "--depfile=");
+  return words;
+}
+
 } // namespace
 
 int run_command_line(std::span<char*> arguments) {
@@ -148,13 +114,37 @@ int run_command_line(std::span<char*> arguments) {
   app.require_subcommand(1);
 
   CompileRequest request;
-  CLI::App& compile_command =
-      *app.add_subcommand("compile", "Compile one kernel for one target; needs no GPU");
+  bool wants_depfile = false;
+  CLI::App& compile_command = *app.add_subcommand("compile", "Compile kernels ahead of time; needs no GPU");
   add_compile_options(compile_command, request);
-  compile_command.callback([&] { compile(request); });
+  compile_command.add_flag("--MD,--MMD", wants_depfile)->group("");
+  compile_command.callback([&] {
+    if (wants_depfile && request.depfile.empty())
+      request.depfile = std::filesystem::path(request.output).replace_extension(".d");
+    compile(request);
+  });
+
+  std::string file;
+  bool disassembles = false;
+  CLI::App& inspect_command =
+      *app.add_subcommand("inspect", "List the kernels in a file, with their targets and resources");
+  inspect_command
+      .add_option("file", file, "A bundle, a recording, a binary from kiln-c++, or an AMD code object")
+      ->required();
+  inspect_command.add_flag("-d,--disassemble", disassembles, "Show their instructions too");
+  inspect_command.callback([&] { inspect(file, disassembles); });
+
+  CLI::App& cache = *app.add_subcommand("cache", "Look after the disk cache")->require_subcommand(1);
+  cache.add_subcommand("stats", "Show its folder and size")->callback(print_cache_stats);
+  cache.add_subcommand("list", "List its entries, the most recently used first")->callback(list_cache);
+  cache.add_subcommand("clear", "Remove its entries")->callback(clear_cache);
   app.add_subcommand("devices", "List the devices that kernels can run on")->callback(list_devices);
 
-  CLI11_PARSE(app, static_cast<int>(arguments.size()), arguments.data());
+  try {
+    app.parse(respelled(arguments));
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error);
+  }
   return 0;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 
 namespace kiln::tool {
 
@@ -9,7 +10,13 @@ namespace kiln::tool {
 int run_cxx(std::span<char*> arguments);
 /// `kiln worker`: compiles the jobs that arrive on the socket that is its standard input.
 int run_worker();
-/// `kiln compile` and `kiln devices`.
+/// `kiln compile` and the other subcommands.
 int run_command_line(std::span<char*> arguments);
+
+// Each throws `Error`.
+void inspect(const std::string& path, bool disassembles);
+void print_cache_stats();
+void list_cache();
+void clear_cache();
 
 } // namespace kiln::tool

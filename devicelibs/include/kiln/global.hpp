@@ -31,7 +31,7 @@ public:
 
   // For the host. Each waits for the current device, and throws `KernelError` if a kernel has failed.
   void set(const T& value) const { kiln_set_global(this, static_cast<const void*>(&value), sizeof value); }
-  [[nodiscard]] T get() const {
+  [[nodiscard]] auto get() const {
     T value = value_;
     kiln_get_global(this, static_cast<void*>(&value), sizeof value);
     return value;

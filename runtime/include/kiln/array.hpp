@@ -143,7 +143,7 @@ private:
   detail::Allocation* allocation_ = nullptr;
 };
 
-template <class Range> Array(const Range&) -> Array<detail::ElementOf<Range>>;
+template <class Range> Array(const Range&, Memory = Memory::device) -> Array<detail::ElementOf<Range>>;
 
 /// Untyped memory. A `Kernel` takes one for a Span of any type whose size divides its own.
 class Buffer : public Array<std::byte> {

@@ -4,6 +4,7 @@
 #include <kiln/resources.hpp>
 #include <kiln/shape.hpp>
 #include <kiln/signature.hpp>
+#include <kiln/stage.hpp>
 
 #include <array>
 #include <bit>
@@ -43,6 +44,10 @@ public:
   [[nodiscard]] std::string target() const;
   /// PTX for NVIDIA, a code object for AMD, and a shared object for the CPU.
   [[nodiscard]] const std::string& image() const;
+  /// Compiles the kernel again, and returns its code after each stage.
+  [[nodiscard]] std::vector<Stage> stages() const;
+  /// The same kernel with an edited copy of `image()`, or a cubin of one, from a file.
+  [[nodiscard]] Kernel with_image(const std::string& path) const;
 
   [[nodiscard]] Services uses() const;
   /// Empty for the CPU, and for NVIDIA without a device.
@@ -60,9 +65,9 @@ public:
     return std::bit_cast<T>(bytes);
   }
 
-  /// Whether the call that returned this found it compiled already.
+  /// Whether the call that returned this found it compiled already: in memory, on disk or in a bundle.
   [[nodiscard]] bool cache_hit() const { return cache_hit_; }
-  /// How long the kernel took to compile and load, whenever that was.
+  /// How long the kernel took to compile or find, and to load, whenever that was.
   [[nodiscard]] double compile_milliseconds() const;
 
 private:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kiln/array.hpp>
+#include <kiln/bundle.hpp>
 #include <kiln/device.hpp>
 #include <kiln/error.hpp>
 #include <kiln/function.hpp>

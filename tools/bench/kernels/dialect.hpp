@@ -1,5 +1,5 @@
-// Each kernel is written once, and this makes it CUDA or Kiln, so both sides run the same algorithm.
-#ifdef __CUDACC__
+// Each kernel is written once, and this makes it CUDA, HIP or Kiln, so both sides run the same algorithm.
+#if defined(__CUDACC__) || defined(__HIP__)
 
 #define KERNEL extern "C" __global__
 #define HELPER __device__

@@ -3,6 +3,7 @@
 
 #include <job/hash.hpp>
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <string>
@@ -11,6 +12,11 @@
 namespace kiln {
 
 struct EmbeddedHeader {
+  /// By which the tool finds the units in an executable or an object.
+  static constexpr std::string_view kernel_magic = "KILNKERN";
+  static constexpr std::string_view library_magic = "KILNFUNC";
+
+  std::array<char, 8> magic{};
   Hash hash;
   std::uint64_t bytes = 0;
   std::uint32_t imports = 0;
@@ -27,9 +33,11 @@ struct EmbeddedUnit {
   /// Zero until the runtime stores the cache key here.
   Hash key;
 
-  static std::string make_data(const std::string& encoded, std::uint32_t imports, std::uint32_t globals) {
-    const EmbeddedHeader header{
+  static std::string make_data(std::string_view magic, const std::string& encoded, std::uint32_t imports,
+                               std::uint32_t globals) {
+    EmbeddedHeader header{
         .hash = hash_bytes(encoded), .bytes = encoded.size(), .imports = imports, .globals = globals};
+    magic.copy(header.magic.data(), header.magic.size());
     return std::string(reinterpret_cast<const char*>(&header), sizeof header) + encoded;
   }
 

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <job/argument_map.hpp>
-#include <job/hash.hpp>
+#include <job/dependency.hpp>
 #include <kiln/resources.hpp>
+#include <kiln/stage.hpp>
 
 #include <array>
 #include <cstdint>
@@ -69,15 +70,6 @@ struct KernelInfo {
   [[nodiscard]] bool uses_blocks() const { return !block_operation.empty(); }
 };
 
-/// A file that the front end read, or looked for and did not find.
-struct Dependency {
-  std::string path;
-  std::optional<Hash> content;
-
-  /// Whether a compile would find the same there now.
-  [[nodiscard]] bool is_current() const;
-};
-
 struct StageTime {
   std::string stage;
   double milliseconds = 0;
@@ -85,10 +77,12 @@ struct StageTime {
 
 /// The compiler's whole output.
 struct Image {
+  std::vector<Dependency> dependencies = {};
   std::string code;
   KernelInfo info;
-  std::vector<Dependency> dependencies;
-  std::vector<StageTime> times;
+  std::vector<StageTime> times = {};
+  /// If the job asked for them.
+  std::vector<Stage> stages = {};
   /// For NVIDIA, whose `code` is PTX: that code assembled, or empty.
   std::string cubin = {};
 

@@ -16,6 +16,10 @@ struct PortableKernel {
   std::string name;
   std::string bitcode;
   ArgumentMap arguments;
+  /// The symbols that other files may define.
+  std::vector<std::string> imports = {};
+  /// A function that a pointer might hold at a launch, and that need not be fit to be a kernel.
+  bool is_candidate = false;
 };
 
 /// What a file that `kiln-c++` compiled offers to the kernels of other files.
@@ -24,6 +28,7 @@ struct PortableLibrary {
   std::string bitcode;
   std::size_t bitcode_bytes = 0;
   std::vector<std::string> exports;
+  std::vector<std::string> imports = {};
 };
 
 struct SourceText {
@@ -56,6 +61,10 @@ enum class Output : std::uint8_t { image, llvm, assembly, object };
 struct Facts {
   /// Where the argument block has pointers into the device's own ordinary memory.
   std::vector<std::uint32_t> device_memory;
+
+  bool operator==(const Facts&) const = default;
+  /// To follow a kernel's name. Empty for no facts.
+  [[nodiscard]] std::string description() const { return device_memory.empty() ? "" : " on device memory"; }
 };
 
 /// The compiler's whole input.
@@ -68,6 +77,11 @@ struct Job {
   Facts facts = {};
   /// For other device code to call. Its first parameter is a `detail::ResultSlot`.
   bool is_device_function = false;
+  bool keeps_stages = false;
+
+  [[nodiscard]] const std::string& name() const;
+  /// Such as `Axpy(float, float*)`.
+  [[nodiscard]] std::string description() const;
 };
 
 } // namespace kiln

@@ -12,6 +12,7 @@ enum class Isa : std::uint8_t { host, ptx, gcn };
 /// What an image is compiled for. Whether the processor exists is for the compiler to say.
 struct Target {
   Isa isa = Isa::host;
+  /// `cpu` is this very machine, and a level such as `x86-64-v3` any that has it.
   std::string processor = "cpu";
   /// AMD's target features. An empty one means that the image runs either way.
   std::optional<bool> sramecc = {};

@@ -1,12 +1,11 @@
-#include "jit/worker.hpp"
+#include <job/worker_pool.hpp>
 
 #include <job/channel.hpp>
-#include <job/encoding.hpp>
+#include <job/environment.hpp>
 #include <kiln/error.hpp>
 
 #include <fmt/core.h>
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
@@ -14,42 +13,25 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <condition_variable>
 #include <csignal>
-#include <cstdlib>
 #include <cstring>
 #include <filesystem>
-#include <mutex>
-#include <thread>
 
-namespace kiln::detail {
+namespace kiln {
 namespace {
 
-/// Resolved as the library loads, since the loader may know it by a path relative to the working directory.
-// NOLINTNEXTLINE(bugprone-throwing-static-initialization): only if memory runs out during loading
-const char* const installed_compiler = []() noexcept -> const char* {
-  Dl_info library{};
-  dladdr(reinterpret_cast<void*>(&compile_in_worker), &library);
-  std::error_code ignored;
-  return strdup(
-      (std::filesystem::canonical(library.dli_fname, ignored).parent_path().parent_path() / "bin" / "kiln")
-          .c_str());
-}();
-
-std::string compiler_path() {
-  const char* setting = std::getenv("KILN_COMPILER");
-  if (!setting || !*setting)
-    return installed_compiler;
-  if (std::string_view(setting) == "off")
-    throw CompileError("a kernel has to be compiled, and KILN_COMPILER is off");
-  return setting;
+/// What a process takes from its parent as it starts, and a compile depends on.
+std::string surroundings(const std::string& compiler) {
+  std::error_code removed;
+  return search_settings() + compiler + '\0' + std::filesystem::current_path(removed).native();
 }
 
+} // namespace
+
 /// A compiler process, which reads jobs from a socket and exits when that closes.
-class Worker {
+class WorkerPool::Worker {
 public:
-  Worker() {
-    std::string path = compiler_path();
+  explicit Worker(std::string path) : surroundings_(surroundings(path)) {
     std::array<int, 2> sockets{};
     int error = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) == 0 ? 0 : errno;
     if (error == 0) {
@@ -68,15 +50,17 @@ public:
   ~Worker() { stop(); }
 
   /// False in a forked child, whose parent still talks to the process, and if it has exited while idle.
-  [[nodiscard]] bool is_usable() const {
+  [[nodiscard]] bool is_usable(const std::string& compiler) const {
     pollfd events{.fd = socket_, .events = POLLIN, .revents = 0};
-    return owner_ == getpid() && poll(&events, 1, 0) == 0;
+    return owner_ == getpid() && poll(&events, 1, 0) == 0 && surroundings_ == surroundings(compiler);
   }
 
-  Reply run(const Job& job) {
-    if (send_message(socket_, encode(job)))
-      if (const std::optional<std::string> reply = receive_message(socket_))
-        return decode<Reply>(*reply);
+  /// False if the process has stopped taking jobs.
+  [[nodiscard]] bool send(std::string_view message) const { return send_message(socket_, message); }
+
+  Reply receive() {
+    if (const std::optional<std::string> reply = receive_message(socket_))
+      return decode<Reply>(*reply);
     const int status = stop();
     return Diagnostic{.text = WIFSIGNALED(status)
                                   ? fmt::format("Kiln's compiler died: {}", strsignal(WTERMSIG(status)))
@@ -126,60 +110,52 @@ private:
     return status;
   }
 
+  std::string surroundings_;
   pid_t owner_ = getpid();
   pid_t process_ = 0;
   int socket_ = -1;
 };
 
-/// At most one worker for each core.
-class WorkerPool {
-public:
-  Reply run(const Job& job) {
-    Turn turn(*this);
-    if (!turn.worker || !turn.worker->is_usable())
-      turn.worker = std::make_unique<Worker>();
-    std::unique_ptr<Worker> busy = std::move(turn.worker);
-    Reply reply = busy->run(job);
-    if (const auto* diagnostic = std::get_if<Diagnostic>(&reply); !diagnostic || !diagnostic->is_fatal)
-      turn.worker = std::move(busy);
-    return reply;
+/// Takes a place, which holds a worker or null, and gives it back with whatever it then holds.
+struct WorkerPool::Turn {
+  explicit Turn(WorkerPool& from) : pool(from) {
+    std::unique_lock lock(pool.mutex_);
+    pool.has_place_.wait(lock, [this] { return !pool.places_.empty(); });
+    worker = std::move(pool.places_.back());
+    pool.places_.pop_back();
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    const std::scoped_lock lock(pool.mutex_);
+    pool.places_.push_back(std::move(worker));
+    pool.has_place_.notify_one();
   }
 
-private:
-  /// Takes a place, which holds a worker or null, and gives it back with whatever it then holds.
-  struct Turn {
-    explicit Turn(WorkerPool& from) : pool(from) {
-      std::unique_lock lock(pool.mutex_);
-      pool.has_place_.wait(lock, [this] { return !pool.places_.empty(); });
-      worker = std::move(pool.places_.back());
-      pool.places_.pop_back();
-    }
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
-    ~Turn() {
-      const std::scoped_lock lock(pool.mutex_);
-      pool.places_.push_back(std::move(worker));
-      pool.has_place_.notify_one();
-    }
-
-    WorkerPool& pool;
-    std::unique_ptr<Worker> worker;
-  };
-
-  std::mutex mutex_;
-  std::condition_variable has_place_;
-  std::vector<std::unique_ptr<Worker>> places_{std::max(std::thread::hardware_concurrency(), 1U)};
+  WorkerPool& pool;
+  std::unique_ptr<Worker> worker;
 };
 
-} // namespace
+WorkerPool::WorkerPool(unsigned size) : places_(std::max(size, 1U)) {}
 
-Image compile_in_worker(const Job& job) {
-  // Never destroyed: another thread may be compiling when the process exits.
-  static auto* const pool = new WorkerPool;
-  Reply reply = pool->run(job);
-  if (const auto* diagnostic = std::get_if<Diagnostic>(&reply))
+WorkerPool::~WorkerPool() = default;
+
+Image WorkerPool::compile(const Request& request, const std::string& compiler) {
+  const std::string message = encode(request);
+  Turn turn(*this);
+  std::unique_ptr<Worker> busy = std::move(turn.worker);
+  if (!busy || !busy->is_usable(compiler) || !busy->send(message)) {
+    busy = std::make_unique<Worker>(compiler);
+    // If this fails too, so does the receiving.
+    std::ignore = busy->send(message);
+  }
+  Reply reply = busy->receive();
+  const auto* diagnostic = std::get_if<Diagnostic>(&reply);
+  if (!diagnostic || !diagnostic->is_fatal)
+    turn.worker = std::move(busy);
+  if (diagnostic)
     throw CompileError(diagnostic->text);
   return std::get<Image>(std::move(reply));
 }
 
-} // namespace kiln::detail
+} // namespace kiln

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <job/image.hpp>
+#include <job/job.hpp>
+
+namespace kiln::detail {
+
+/// Where the `kiln` executable is, or would be if it were installed and allowed.
+std::string compiler_path();
+/// Why no job can be compiled, or empty if one can.
+std::string compiler_absence();
+
+/// Throws `CompileError`.
+Image compile_in_worker(const Job& job);
+
+} // namespace kiln::detail

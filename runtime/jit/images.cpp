@@ -1,0 +1,231 @@
+#include "jit/images.hpp"
+
+#include "jit/bundles.hpp"
+#include "jit/compiler.hpp"
+#include "jit/dumps.hpp"
+
+#include <job/bundle.hpp>
+#include <job/encoding.hpp>
+#include <job/environment.hpp>
+#include <job/stopwatch.hpp>
+
+#include <fmt/core.h>
+
+#include <elf.h>
+
+#include <cstdio>
+
+namespace kiln::detail {
+namespace {
+
+void warn_once(const std::string& problem) {
+  static std::atomic_flag has_warned;
+  if (!problem.empty() && !has_warned.test_and_set())
+    std::fprintf(stderr, "kiln: %s\n", problem.c_str());
+}
+
+void record(const Job& job) {
+  static std::mutex mutex;
+  static auto* const recorders = new std::map<std::string, Recorder>;
+  if (const std::string path = setting("KILN_RECORD"); !path.empty()) {
+    const std::scoped_lock lock(mutex);
+    recorders->try_emplace(path, path).first->second.add(job);
+  }
+}
+
+/// A driver is given no size, and would read past the end.
+bool is_whole_elf(std::string_view bytes) {
+  Elf64_Ehdr header{};
+  return bytes.copy(reinterpret_cast<char*>(&header), sizeof header) == sizeof header &&
+         header.e_shoff + (std::size_t{header.e_shnum} * header.e_shentsize) <= bytes.size() &&
+         header.e_phoff + (std::size_t{header.e_phnum} * header.e_phentsize) <= bytes.size();
+}
+
+LoadedImage load(Image image, backend::Device* device) {
+  if (!device)
+    return {.image = std::move(image)};
+  Stopwatch stopwatch;
+  if (image.cubin.empty())
+    device->assemble(image);
+  if (const double milliseconds = stopwatch.lap(); !image.cubin.empty())
+    image.times.push_back({.stage = "assemble", .milliseconds = milliseconds});
+  std::unique_ptr<backend::Program> program = device->load(image);
+  image.times.push_back({.stage = "load", .milliseconds = stopwatch.lap()});
+  return {.image = std::move(image), .program = std::move(program)};
+}
+
+/// One job's way to an image, and why each quicker way failed.
+class Search {
+public:
+  Search(const Job& job, backend::Device* device) : job_(job), device_(device) {}
+
+  LoadedImage run() {
+    Stopwatch stopwatch;
+    LoadedImage loaded = find();
+    loaded.milliseconds = stopwatch.lap();
+    if (setting("KILN_LOG").find("compile") != std::string::npos)
+      log(loaded);
+    return loaded;
+  }
+
+private:
+  LoadedImage find() {
+    if (job_.keeps_stages) {
+      note("KILN_DUMP is set");
+      return compile();
+    }
+    if (std::optional<LoadedImage> bundled = from_bundles())
+      return std::move(*bundled);
+    origin_ = "the disk cache";
+    return through_disk(encode(job_) + search_settings() + compiler_path(), [this] { return compile(); });
+  }
+
+  LoadedImage compile() {
+    if (const std::string absence = compiler_absence(); !absence.empty())
+      throw CompileError(fmt::format("cannot get {} for {}: {}; {}", job_.description(), job_.target.id(),
+                                     absence, reasons_));
+    LoadedImage loaded = load(compile_in_worker(job_), device_);
+    loaded.was_compiled = true;
+    return loaded;
+  }
+
+  std::optional<LoadedImage> from_bundles() {
+    origin_ = "a bundle";
+    BundleSearch search = search_bundles(job_, device_ ? device_->description().target : job_.target);
+    if (search.images.empty())
+      note(search.reason);
+    for (Image& image : search.images)
+      try {
+        return load_bundled(std::move(image));
+      } catch (const DeviceError& refusal) {
+        note(fmt::format("the driver refused a bundle's image ({})", refusal.what()));
+      }
+    return std::nullopt;
+  }
+
+  LoadedImage load_bundled(Image image) {
+    if (!device_ || job_.target.isa != Isa::ptx)
+      return load(std::move(image), device_);
+    try {
+      if (!image.cubin.empty())
+        return load(image, device_);
+    } catch (const DeviceError&) {
+      // A driver that is older than the toolkit can still assemble the PTX.
+      image.cubin.clear();
+    }
+    Dependencies headers = std::exchange(image.dependencies, {});
+    LoadedImage loaded = through_disk(encode(Reply(image)), [&] { return load(image, device_); });
+    loaded.image.dependencies = std::move(headers);
+    return loaded;
+  }
+
+  /// `input` is all that `make` depends on, but for the device and the image's own dependencies.
+  template <class Make> LoadedImage through_disk(std::string input, Make make) {
+    DiskCache disk(CacheSettings::from_environment());
+    if (device_)
+      input += device_->description().target.id() + device_->description().model;
+    const Hash key = hash_bytes(input);
+    std::string reason;
+    const DiskCache::Found first = disk.read(key, DiskCache::Kind::kernel);
+    std::optional<LoadedImage> loaded = from_disk(first, reason);
+    if (!loaded) {
+      const Descriptor claim = disk.claim(key);
+      // Another process may have made it meanwhile.
+      if (const DiskCache::Found second = disk.read(key, DiskCache::Kind::kernel);
+          second.payload != first.payload)
+        loaded = from_disk(second, reason);
+      if (!loaded) {
+        note(disk.is_open() ? reason : "there is no disk cache");
+        loaded = make();
+        disk.write(key, DiskCache::Kind::kernel,
+                   encode(CachedImage{
+                       .description = job_.description(), .target = job_.target, .image = loaded->image}));
+      }
+    }
+    warn_once(disk.problem());
+    return std::move(*loaded);
+  }
+
+  std::optional<LoadedImage> from_disk(const DiskCache::Found& found, std::string& reason) {
+    reason = found.is_damaged ? "its entry in the disk cache is damaged"
+                              : "the disk cache has nothing for this code, these types and these options";
+    if (!found.payload)
+      return std::nullopt;
+    try {
+      Image image = decode<CachedImage>(*found.payload).image;
+      image.times.clear();
+      const Dependency* changed = first_changed(image.dependencies);
+      if (!changed)
+        return load(std::move(image), device_);
+      reason = changed->change();
+    } catch (const OutOfMemory&) {
+      throw;
+    } catch (const Error& refusal) {
+      reason = fmt::format("its entry in the disk cache was refused ({})", refusal.what());
+    }
+    return std::nullopt;
+  }
+
+  void note(const std::string& reason) {
+    if (!reason.empty())
+      reasons_ += (reasons_.empty() ? "" : "; ") + reason;
+  }
+
+  void log(const LoadedImage& loaded) const {
+    std::string stages;
+    for (const auto& [stage, milliseconds] : loaded.image.times)
+      stages += fmt::format("{}{} {:.1f}", stages.empty() ? "" : ", ", stage, milliseconds);
+    const std::string what = fmt::format("{}{} for {} in {:.1f} ms", loaded.image.info.name,
+                                         job_.facts.description(), job_.target.id(), loaded.milliseconds);
+    if (loaded.was_compiled)
+      std::fprintf(stderr, "kiln: compiled %s (%s), as %s\n", what.c_str(), stages.c_str(), reasons_.c_str());
+    else
+      std::fprintf(stderr, "kiln: loaded %s from %s\n", what.c_str(), origin_);
+  }
+
+  const Job& job_;
+  backend::Device* device_;
+  const char* origin_ = "";
+  std::string reasons_;
+};
+
+} // namespace
+
+LoadedImage obtain_image(const Job& job, backend::Device* device) {
+  const std::string dumps = setting("KILN_DUMP");
+  std::optional<Job> staged;
+  if (!dumps.empty() && compiler_absence().empty())
+    staged.emplace(job).keeps_stages = true;
+  LoadedImage loaded = Search(staged ? *staged : job, device).run();
+  record(job);
+  if (!dumps.empty())
+    write_dumps(dumps, job, loaded.image);
+  loaded.image.stages.clear();
+  if (const std::optional<std::string> edited = find_edited(setting("KILN_OVERRIDE"), job, loaded.image))
+    return load_edited(loaded.image, *edited, device);
+  return loaded;
+}
+
+LoadedImage load_edited(const Image& original, const std::string& path, backend::Device* device) {
+  constexpr std::size_t limit = std::size_t{1} << 30U;
+  std::optional<std::string> code = read_file(path, limit);
+  if (!code || code->size() > limit)
+    throw Error(fmt::format("cannot read '{}': {}", path, code ? "it is larger than 1 GiB" : last_error()));
+  const bool was_binary = original.code.starts_with(ELFMAG);
+  const bool is_binary = code->starts_with(ELFMAG);
+  if (is_binary ? !is_whole_elf(*code) : was_binary)
+    throw Error(fmt::format("cannot load '{}' for {}: it is not a whole ELF file", path, original.info.name));
+  if (constexpr std::string_view mark = "\xEF\xBB\xBF"; code->starts_with(mark))
+    code->erase(0, mark.size());
+
+  Image image{.dependencies = original.dependencies,
+              .code = *code,
+              .info = original.info,
+              .cubin = is_binary && !was_binary ? *code : ""};
+  // A variant would be made from the source, and not from the edit.
+  image.info.atomic_pointers.clear();
+  image.info.resources.reset();
+  return load(std::move(image), device);
+}
+
+} // namespace kiln::detail

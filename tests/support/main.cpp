@@ -1,0 +1,15 @@
+#include "support/environment.hpp"
+#include "support/process.hpp"
+
+#include <gmock/gmock.h>
+
+int main(int argc, char** argv) try {
+  // The tests count compiles, and must leave the user's own cache alone.
+  const test::TemporaryDirectory directory;
+  const test::Setting cache("KILN_CACHE_DIR", directory / "cache");
+  testing::InitGoogleMock(&argc, argv);
+  return RUN_ALL_TESTS();
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}
