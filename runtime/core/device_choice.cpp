@@ -23,8 +23,7 @@ DeviceState& the_cpu() {
 
 std::vector<DeviceState*> discover() {
   std::vector<DeviceState*> devices;
-  for (const auto& [vendor, list] :
-       {std::pair("NVIDIA", &backend::cuda_devices), {"AMD", &backend::hip_devices}})
+  const auto add = [&](const char* vendor, backend::Devices (*list)()) {
     try {
       for (std::unique_ptr<backend::Device>& gpu : list())
         devices.push_back(new DeviceState(std::move(gpu)));
@@ -32,6 +31,11 @@ std::vector<DeviceState*> discover() {
       // Running on the CPU without a word would hide a broken driver.
       std::fprintf(stderr, "kiln: not using %s GPUs: %s\n", vendor, error.what());
     }
+  };
+  add("NVIDIA", backend::cuda_devices);
+  // Loading HIP is slow, and brings an LLVM into the process.
+  if (devices.empty() || backend::shows_signs_of_amd())
+    add("AMD", backend::hip_devices);
   std::ranges::sort(devices, {}, [](const DeviceState* gpu) {
     return std::pair(-static_cast<long>(gpu->description().multiprocessors), gpu->description().id);
   });

@@ -243,7 +243,7 @@ TEST_F(Hip, EachCallThatFailsIsAnErrorThatNamesItAndLeaksNothing) {
 
 TEST(HipDiscovery, NoDeviceIsQuietAndABrokenDriverIsNot) {
   const auto list = [](const std::string& failure) {
-    return run({"env", "ROCM_PATH=" + (prefix() / "share/kiln/hip-double").string(),
+    return run({"env", "CUDA_VISIBLE_DEVICES=", "ROCM_PATH=" + (prefix() / "share/kiln/hip-double").string(),
                 "HIP_DOUBLE_FAIL=" + failure, tool("kiln"), "devices"});
   };
   EXPECT_THAT(list("").out, ContainsRegex("hip:0 +gfx90a:sramecc\\+:xnack- +2.0 GiB +Test double"));
@@ -256,7 +256,7 @@ TEST(HipDiscovery, NoDeviceIsQuietAndABrokenDriverIsNot) {
 
   const TemporaryDirectory rocm;
   rocm.write("lib/libamdhip64.so.6", "not a library");
-  EXPECT_THAT(run({"env", "ROCM_PATH=" + rocm / "", tool("kiln"), "devices"}).err,
+  EXPECT_THAT(run({"env", "CUDA_VISIBLE_DEVICES=", "ROCM_PATH=" + rocm / "", tool("kiln"), "devices"}).err,
               HasSubstr("not using AMD GPUs: cannot load"));
 }
 

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <cstdlib>
 
@@ -28,13 +29,20 @@ ErrorText explain(Result result) {
   return {.name = api.hipGetErrorName(result), .meaning = api.hipGetErrorString(result)};
 }
 
-/// Null where ROCm is not installed.
-void* open_library() {
-  constexpr std::array names{"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"};
-  // Two runtimes in one process would not know each other's memory.
+constexpr std::array names{"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"};
+
+void* applications_library() {
   for (const char* name : names)
     if (void* loaded = dlopen(name, RTLD_NOW | RTLD_NOLOAD))
       return loaded;
+  return nullptr;
+}
+
+/// Null where ROCm is not installed.
+void* open_library() {
+  // Two runtimes in one process would not know each other's memory.
+  if (void* loaded = applications_library())
+    return loaded;
 
   std::vector<std::string> directories{"", "/opt/rocm/lib/"};
   if (const char* root = std::getenv("ROCM_PATH"); root && *root)
@@ -104,6 +112,8 @@ private:
 };
 
 } // namespace
+
+bool shows_signs_of_amd() { return access("/dev/kfd", F_OK) == 0 || applications_library(); }
 
 Devices hip_devices() {
   Devices devices;

@@ -107,5 +107,7 @@ using Devices = std::vector<std::unique_ptr<Device>>;
 /// None without a driver. Each throws `DeviceError` for a driver that is present and fails.
 Devices cuda_devices();
 Devices hip_devices();
+/// Whether the kernel has AMD's driver, or the application has loaded HIP.
+bool shows_signs_of_amd();
 
 } // namespace kiln::backend
