@@ -67,6 +67,25 @@ std::string name_under(const std::string& path, const fs::path& root) {
   return path.starts_with(prefix) ? path.substr(prefix.size()) : "";
 }
 
+/// Each with whether it was sought beside the source. One that is under no known directory stays absolute.
+std::map<fs::path, bool> names_sought(const SourceText& source, const Dependencies& dependencies) {
+  std::map<fs::path, bool> names;
+  for (const Dependency& dependency : without_system(dependencies)) {
+    if (dependency.seen == Dependency::directory || dependency.path == source.path)
+      continue;
+    bool is_placed = false;
+    for (const std::string& directory : source.options.include_paths)
+      if (const std::string name = name_under(dependency.path, directory); !name.empty()) {
+        names.try_emplace(name, false);
+        is_placed = true;
+      }
+    if (const std::string name = name_under(dependency.path, directory_of(source));
+        !name.empty() || !is_placed)
+      names[name.empty() ? dependency.path : name] = true;
+  }
+  return names;
+}
+
 std::vector<fs::path> places_of(const BundledHeader& header, const Job& job) {
   const SourceText& source = *sources_of(job).at(header.source);
   std::vector<fs::path> places;
@@ -107,29 +126,15 @@ Hash identity_of(const Job& job) {
 
 std::vector<BundledHeader> bundled_headers(const Job& job, const Dependencies& dependencies) {
   std::vector<BundledHeader> headers;
-  const Dependencies own = without_system(dependencies);
   for (std::uint32_t index = 0; const SourceText* source : sources_of(job)) {
-    std::set<fs::path> beside;
-    std::set<fs::path> names;
-    for (const Dependency& dependency : own) {
-      // A directory that was found matters only through the files in it.
-      if (dependency.seen == Dependency::directory || dependency.path == source->path)
-        continue;
-      bool is_placed = false;
-      for (const std::string& directory : source->options.include_paths)
-        if (const std::string name = name_under(dependency.path, directory); !name.empty())
-          is_placed = names.insert(name).first != names.end();
-      const std::string name = name_under(dependency.path, directory_of(*source));
-      if (!name.empty() || !is_placed)
-        names.insert(*beside.insert(name.empty() ? dependency.path : name).first);
-    }
-    for (const fs::path& name : names) {
-      // Clang does not look for a file in a directory that is missing.
+    const std::map<fs::path, bool> names = names_sought(*source, dependencies);
+    for (const auto& [name, is_beside] : names) {
       BundledHeader header{.source = index, .name = name, .is_sought_beside = false, .contents = {}};
+      // Clang does not look for a file in a directory that is missing.
       for (fs::path part = name; part.has_relative_path(); part = part.parent_path())
-        header.is_sought_beside |= beside.contains(part);
+        header.is_sought_beside |= names.contains(part) && names.at(part);
       header.contents = contents_of(header, job);
-      // Its files are listed, and stand for it.
+      // A directory's files are listed, and stand for it.
       if (header.contents.empty() || header.contents.front() != Dependency::directory)
         headers.push_back(std::move(header));
     }

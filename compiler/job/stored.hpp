@@ -19,7 +19,7 @@ using AnyKernel = decltype(Job::kernel);
 template <class T, class Action> void for_each_field(const T& object, Action action) {
   visit_fields(const_cast<T&>(object), [&](std::string_view names, auto&... fields) {
     const auto next_name = [&] {
-      const std::string name(names.substr(0, names.find(',')));
+      std::string name(names.substr(0, names.find(',')));
       names.remove_prefix(std::min(name.size() + 2, names.size()));
       return name;
     };

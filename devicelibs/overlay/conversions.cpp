@@ -10,7 +10,7 @@ constexpr Wide sign_bit = Wide{1} << 127U;
 
 /// Keeps the top 64 bits, with the lowest set if any below them is, so that they round as the whole would.
 template <class T> T from_unsigned(Wide value) {
-  const int shift = std::bit_width(static_cast<std::uint64_t>(value >> 64U));
+  const int shift = 64 - std::countl_zero(static_cast<std::uint64_t>(value >> 64U));
   const auto top = static_cast<std::uint64_t>(value >> shift);
   return static_cast<T>(top | static_cast<std::uint64_t>(Wide{top} << shift != value)) *
          std::bit_cast<float>(static_cast<std::uint32_t>(127 + shift) << 23U);

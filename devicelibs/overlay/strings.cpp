@@ -109,11 +109,13 @@ const char* strpbrk(const char* text, const char* set) {
 }
 
 // What _FORTIFY_SOURCE calls.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define KILN_CHECKED(name, needed, call, ...)                                                                \
   [[gnu::always_inline]] void* __##name##_chk(__VA_ARGS__, size_t room) {                                    \
     check_room(needed, room);                                                                                \
     return name call;                                                                                        \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 KILN_CHECKED(memcpy, bytes, (to, from, bytes), void* to, const void* from, size_t bytes)
 KILN_CHECKED(memmove, bytes, (to, from, bytes), void* to, const void* from, size_t bytes)
 KILN_CHECKED(memset, bytes, (to, byte, bytes), void* to, int byte, size_t bytes)

@@ -29,6 +29,7 @@ std::shared_ptr<KernelCache::Entry> KernelCache::entry_for(const Hash& key) {
     if (entries_.size() >= most) {
       // A quarter goes at once, so that threads seldom have to look their kernels up again.
       std::vector<std::pair<std::uint64_t, Hash>> by_use;
+      by_use.reserve(entries_.size());
       for (const auto& [other, entry] : entries_)
         by_use.emplace_back(entry->last_use, other);
       std::ranges::sort(by_use);

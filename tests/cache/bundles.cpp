@@ -97,7 +97,7 @@ TEST_F(Bundles, OneThatIsDamagedOrNewerIsAnError) {
       {whole.substr(0, whole.size() - 1), "it is truncated"},
       {whole + 'x', "it is corrupt"},
       {std::string(whole).replace(whole.size() / 2, 4, "oops"), "it is corrupt"},
-      {std::string(whole).replace(8, 1, "\x63"), "it has format version 99, and this Kiln reads up to 1"}};
+      {std::string(whole).replace(8, 1, 1, 99), "it has format version 99, and this Kiln reads up to 1"}};
   for (const auto& [bytes, cause] : cases) {
     directory.write("k.kiln", bytes);
     EXPECT_THAT(answer_from_bundle(), fails("cannot read the bundle '" + bundle + "': " + cause));

@@ -150,9 +150,11 @@ void give_up(int way) {
     std::fprintf(stderr, "now\n");
     std::abort();
   case 8:
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
     static_cast<void>(std::optional<int>().value());
-    break; // NOLINT(bugprone-unchecked-optional-access)
+    break;
   case 9:
+    // NOLINTNEXTLINE(bugprone-unused-return-value)
     static_cast<void>(std::vector<int>().at(way));
     break;
   case 10:

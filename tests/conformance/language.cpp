@@ -65,6 +65,7 @@ TEST_P(Conformance, ConstantTablesAndStaticsThatFold) {
   expect_as_host(
       [](int n) {
         static constexpr std::array primes{2, 3, 5, 7, 11};
+        // NOLINTNEXTLINE(modernize-use-std-numbers)
         static const double ln_two = std::log(2.0);
         static const int from_call = squared(9);
         return std::array<double, 4>{1.0 * primes[n % 5], 1.0 * operations[n % 2](n),
@@ -129,6 +130,7 @@ struct Precise {
 TEST_P(Conformance, ALongDoubleCanBeCopiedAndItsConstantsFold) {
   const auto results = on_device(
       [](const Precise& in) {
+        // NOLINTNEXTLINE(modernize-use-std-numbers)
         return Precise{in.value, in.tag + static_cast<int>(std::log(1e9L) / std::log(2.L))};
       },
       std::vector<Precise>{{1.L / 3, 1}});

@@ -34,6 +34,7 @@ TEST_P(Conformance, AlgorithmsAndNumeric) {
         std::array values = scrambled(seed);
         std::sort(values.begin(), values.begin() + 60); // NOLINT(modernize-use-ranges)
         std::stable_sort(values.begin() + 60, values.end(), [](int a, int b) { return a / 16 > b / 16; });
+        // NOLINTNEXTLINE(modernize-use-ranges): both forms should work
         std::rotate(values.begin(), values.begin() + 7, values.end());
         std::ranges::next_permutation(values);
         std::ranges::nth_element(values, values.begin() + 50);

@@ -61,10 +61,11 @@ TEST_P(Conformance, ShufflesAndVotes) {
   }
 }
 
+bool takes_part(unsigned thread, unsigned skip) {
+  return thread % skip != 1 && (skip > 5 || thread < 64 || thread >= 128);
+}
+
 TEST_P(Conformance, ReductionsCountOnlyTheThreadsThatAreThere) {
-  const auto takes_part = [](unsigned thread, unsigned skip) {
-    return thread % skip != 1 && (skip > 5 || thread < 64 || thread >= 128);
-  };
   for (const unsigned wave : wave_sizes())
     for (const auto& [block, gap] : {std::pair(1024U, 2000U), {100U, 2000U}, {200U, 5U}, {1U, 9U}}) {
       const unsigned skip = gap;

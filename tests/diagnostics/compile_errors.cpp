@@ -131,7 +131,7 @@ TEST(Validation, NamesWhatADeviceCannotRun) {
        "operand 1 of 'llvm.ctpop.i32' has 4 bytes, and not 8"},
       {"void k(int* p) { *p = kiln::intrinsic<int>(\"llvm.abs.i32\", *p, p[1] > 0); }",
        "operand 2 of 'llvm.abs.i32' must be a constant"},
-      {"void k(int* p) { kiln::device_asm(\"\", \"r,r\", 1); }", "the constraints 'r,r' do not fit"},
+      {R"(void k(int* p) { kiln::device_asm("", "r,r", 1); })", "the constraints 'r,r' do not fit"},
       {"void k(int* p) { kiln::device_asm((char*)p, \"\"); }", "must be constants"},
       {"void k(int* p) { volatile int a[*p]; a[0] = 1; }", "whose length is known only at run time"},
       {"void k(int* p) { if (*p) { k(p + 1); kiln::barrier(); k(p + 2); } }",

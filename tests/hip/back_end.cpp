@@ -74,7 +74,7 @@ TEST_F(Hip, ALaunchMakesTheExpectedCallsWithTheExpectedBytes) {
   EXPECT_EQ(launched<std::size_t>(start + 16), 3);
 }
 
-kiln::Global<int> seed = 17; // NOLINT(bugprone-throwing-static-initialization): it is a constant
+kiln::Global<int> seed = 17;
 
 TEST_F(Hip, GlobalsAndLargeArgumentsAreInDeviceMemory) {
   std::array<int, 2000> large{};

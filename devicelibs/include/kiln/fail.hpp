@@ -2,6 +2,7 @@
 
 #include <kiln/primitives.hpp>
 
+// NOLINTBEGIN(modernize-avoid-c-arrays): <array> would slow every compile
 namespace kiln {
 namespace detail {
 
@@ -42,3 +43,4 @@ template <size_t N, class... Values> [[noreturn]] KILN_INLINE void fail(const ch
 }
 
 } // namespace kiln
+// NOLINTEND(modernize-avoid-c-arrays)

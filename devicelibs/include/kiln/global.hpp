@@ -16,8 +16,8 @@ template <class T> class Global {
   static_assert(alignof(T) <= 256, "a kiln::Global can be aligned to at most 256 bytes");
 
 public:
-  constexpr Global() = default;
-  constexpr Global(const T& initial) : value_(initial) {}
+  constexpr Global() noexcept = default;
+  constexpr Global(const T& initial) noexcept : value_(initial) {}
   Global(const Global&) = delete;
   Global& operator=(const Global&) = delete;
   ~Global() = default;

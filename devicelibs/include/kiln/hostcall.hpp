@@ -2,6 +2,7 @@
 
 #include <kiln/primitives.hpp>
 
+// NOLINTBEGIN(modernize-avoid-c-arrays): <array> would slow every compile
 namespace kiln {
 
 /// The most that a hostcall's arguments or its result may take, and a printf's format and arguments.
@@ -41,3 +42,4 @@ private:
 };
 
 } // namespace kiln
+// NOLINTEND(modernize-avoid-c-arrays)

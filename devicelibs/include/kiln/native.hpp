@@ -3,6 +3,7 @@
 
 #include <kiln/primitives.hpp>
 
+// NOLINTBEGIN(modernize-avoid-c-arrays): <array> would slow every compile
 namespace kiln {
 
 /// Takes `cpu`, `gpu`, `nvidia`, `amd`, a chip such as `gfx90a` or `sm_90`, or `sm_80+` for that and later.
@@ -40,3 +41,4 @@ KILN_INLINE Result device_asm(const char* text, const char* constraints, Operand
 }
 
 } // namespace kiln
+// NOLINTEND(modernize-avoid-c-arrays)

@@ -4,6 +4,7 @@
 #include <kiln/block.hpp>
 #include <kiln/primitives.hpp>
 
+// NOLINTBEGIN(modernize-avoid-c-arrays): <array> would slow every compile
 namespace kiln {
 
 KILN_INLINE unsigned wave_size() { return kiln_wave_size(); }
@@ -86,3 +87,4 @@ template <class T, class Combine = Plus> KILN_INLINE T block_reduce(T value, Com
 }
 
 } // namespace kiln
+// NOLINTEND(modernize-avoid-c-arrays)

@@ -64,11 +64,11 @@ public:
     requires(!std::derived_from<Range, Span<const T>>)
   explicit Array(const Range& elements, Memory memory = Memory::device)
       : Array(uninitialized(std::size(elements), Device::current(), memory)) {
-    detail::copy_into(allocation_, std::data(elements));
+    detail::copy_into(allocation_, static_cast<const void*>(std::data(elements)));
   }
 
   Array(std::initializer_list<T> elements) : Array(uninitialized(elements.size())) {
-    detail::copy_into(allocation_, elements.begin());
+    detail::copy_into(allocation_, static_cast<const void*>(elements.begin()));
   }
 
   static Array uninitialized(std::size_t count, Device device = Device::current(),
@@ -102,7 +102,7 @@ public:
   /// A copy on the same device, in the same kind of memory. Waits and throws as `to_vector` does.
   [[nodiscard]] Array clone() const {
     Array copy = uninitialized(this->size(), device(), memory());
-    detail::copy_out_of(allocation_, copy.data());
+    detail::copy_out_of(allocation_, static_cast<void*>(copy.data()));
     return copy;
   }
 
@@ -110,7 +110,7 @@ public:
   [[nodiscard]] std::vector<T> to_vector() const {
     // A vector of bool packs its bits.
     std::vector<std::conditional_t<std::is_same_v<T, bool>, char, T>> elements(this->size());
-    detail::copy_out_of(allocation_, elements.data());
+    detail::copy_out_of(allocation_, static_cast<void*>(elements.data()));
     if constexpr (std::is_same_v<T, bool>)
       return {elements.begin(), elements.end()};
     else

@@ -69,8 +69,8 @@ public:
 private:
   struct Record {
     Hash identity;
-    std::size_t offset;
-    std::size_t bytes;
+    std::size_t offset = 0;
+    std::size_t bytes = 0;
   };
   [[nodiscard]] BundledKernel read(const Record& record) const;
 

@@ -46,9 +46,9 @@ public:
 
   struct Entry {
     Hash key;
-    Kind kind;
-    std::uint64_t bytes;
-    std::timespec used;
+    Kind kind{};
+    std::uint64_t bytes = 0;
+    std::timespec used{};
   };
   /// The most recently used first.
   [[nodiscard]] std::vector<Entry> entries() const;

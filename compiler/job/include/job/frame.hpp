@@ -19,9 +19,9 @@ struct FrameFormat {
   std::uint64_t version;
 
   struct Header {
-    std::array<char, 8> magic;
-    std::uint64_t version;
-    std::uint64_t bytes;
+    std::array<char, 8> magic{};
+    std::uint64_t version = 0;
+    std::uint64_t bytes = 0;
     Hash checksum;
   };
 

@@ -35,7 +35,7 @@ constexpr Conversion next_conversion(const char* text) {
 
   const auto take = [&](const char* set) {
     const bool matches = is_one_of(*text, set);
-    text += matches ? 1 : 0;
+    text += static_cast<int>(matches);
     return matches;
   };
   const auto take_number = [&] {
