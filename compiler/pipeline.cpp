@@ -91,6 +91,9 @@ void name_kernel(Unit& unit, llvm::Function& kernel) {
     taken->setName("kiln.renamed");
   }
   kernel.setName(symbol);
+  // A debugger would otherwise show the name of Kiln's entry.
+  if (llvm::DISubprogram* description = kernel.getSubprogram())
+    description->replaceLinkageName(llvm::MDString::get(kernel.getContext(), symbol));
   unit.info.symbol = std::move(symbol);
 }
 
@@ -141,7 +144,8 @@ Image compile(const Job& job, const CacheSettings& cache) {
             .wave_size = target->wave_size(),
             .is_device_function = job.is_device_function,
             .info = {},
-            .dependencies = {compiler_dependency()}};
+            .dependencies = {compiler_dependency()},
+            .limits = job.limits.value_or(Limits::assumed(job.target.isa))};
   const auto end_stage = [&](const char* stage, const char* code) {
     image.times.push_back({.stage = stage, .milliseconds = stopwatch.lap()});
     if (job.keeps_stages && code)
@@ -168,6 +172,7 @@ Image compile(const Job& job, const CacheSettings& cache) {
 
   guard_recursion(unit);
   place_resources(unit);
+  trace_pointers(unit);
   if (job.is_device_function)
     detach_from_runtime(unit);
   lower_atomic_scopes(unit, target->scope_names());

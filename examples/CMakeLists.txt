@@ -12,6 +12,13 @@ set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
 target_link_libraries(halo PRIVATE MPI::MPI_CXX)
 
+if(KILN_CUBLAS AND KILN_CUDA_INCLUDE)
+  add_executable(cublas)
+  kiln_add_kernels(cublas SOURCES cublas.cpp)
+  target_include_directories(cublas SYSTEM PRIVATE ${KILN_CUDA_INCLUDE})
+  target_link_libraries(cublas PRIVATE kiln::kiln ${KILN_CUBLAS})
+endif()
+
 add_test(NAME example.axpy COMMAND axpy ${CMAKE_CURRENT_SOURCE_DIR}/axpy.hpp)
 add_test(NAME example.mandelbrot COMMAND mandelbrot)
 set_tests_properties(example.axpy example.mandelbrot PROPERTIES ENVIRONMENT KILN_CACHE_MIB=0)

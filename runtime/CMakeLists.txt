@@ -14,12 +14,12 @@ foreach(vendor cuda hip)
   target_link_libraries(kiln_${vendor} PRIVATE kiln_gpu)
 endforeach()
 
-file(GLOB runtime_sources CONFIGURE_DEPENDS core/*.cpp jit/*.cpp)
+file(GLOB runtime_sources CONFIGURE_DEPENDS core/*.cpp jit/*.cpp profile/*.cpp tuning/*.cpp)
 add_library(kiln SHARED ${runtime_sources})
 add_library(kiln::kiln ALIAS kiln)
 target_compile_features(kiln PUBLIC cxx_std_20)
 target_include_directories(kiln PUBLIC include ../compiler/job/include PRIVATE .)
-target_link_libraries(kiln PUBLIC kiln_device_headers PRIVATE kiln_device_abi kiln_backend kiln_cpu kiln_cuda kiln_hip Threads::Threads)
+target_link_libraries(kiln PUBLIC kiln_device_headers PRIVATE kiln_device_abi kiln_backend kiln_cpu kiln_cuda kiln_hip nlohmann_json::nlohmann_json Threads::Threads)
 # Never unloaded, since threads run its code as they exit.
 target_link_options(kiln PRIVATE
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-Bsymbolic-functions,-z,nodelete,-z,defs)

@@ -23,14 +23,14 @@ file(GLOB kernel_tests CONFIGURE_DEPENDS conformance/*.cpp runtime/*.cpp)
 file(GLOB plain_tests CONFIGURE_DEPENDS cache/*.cpp codegen/*.cpp diagnostics/*.cpp tools/*.cpp vendors/*.cpp)
 add_executable(kiln-tests ${plain_tests})
 kiln_add_kernels(kiln-tests SOURCES ${kernel_tests})
-target_link_libraries(kiln-tests PRIVATE kiln_test_support Eigen3::Eigen glm::glm)
+target_link_libraries(kiln-tests PRIVATE kiln_test_support Eigen3::Eigen glm::glm nlohmann_json::nlohmann_json)
 if(KILN_CUDA_INCLUDE)
   target_include_directories(kiln-tests SYSTEM PRIVATE ${KILN_CUDA_INCLUDE})
   target_compile_definitions(kiln-tests PRIVATE KILN_CUDA_DRIVER="${KILN_CUDA_DRIVER}")
 endif()
 
 add_subdirectory(helpers)
-add_dependencies(kiln-tests answer faulty_disk read-with-comgr)
+add_dependencies(kiln-tests answer faulty_disk forks races read-with-comgr)
 
 # A program of its own, since its HIP is not the real one.
 add_library(hip_double SHARED hip/double.cpp)

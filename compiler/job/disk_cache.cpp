@@ -21,7 +21,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr FrameFormat entry_format{.magic = "KILNCACH", .noun = "cache entry", .version = 1};
-constexpr std::array<std::string_view, 3> suffixes{".kiln-kernel", ".kiln-header", ".kiln-unfinished"};
+constexpr std::array<std::string_view, 4> suffixes{".kiln-kernel", ".kiln-header", ".kiln-tuning",
+                                                   ".kiln-unfinished"};
 /// Holds the size of the cache. Its first byte's lock guards that, and each key locks another.
 constexpr const char* ledger = "kiln.ledger";
 constexpr int private_file = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
@@ -46,10 +47,12 @@ void create_private_directories(const fs::path& path) {
 
 } // namespace
 
-CacheSettings CacheSettings::from_environment() {
+CacheSettings CacheSettings::from_environment(const std::optional<std::string>& folder,
+                                              std::optional<std::uint32_t> mebibytes) {
   constexpr std::uint32_t default_mebibytes = 1024;
-  const std::uint64_t max_bytes = std::uint64_t{number_setting("KILN_CACHE_MIB", default_mebibytes)} << 20U;
-  fs::path directory = setting("KILN_CACHE_DIR");
+  const std::uint64_t max_bytes =
+      std::uint64_t{mebibytes ? *mebibytes : number_setting("KILN_CACHE_MIB", default_mebibytes)} << 20U;
+  fs::path directory = folder.value_or(setting("KILN_CACHE_DIR"));
   if (const fs::path base = setting("XDG_CACHE_HOME"); directory.empty() && base.is_absolute())
     directory = base / "kiln";
   if (const fs::path home = setting("HOME"); directory.empty() && home.is_absolute())

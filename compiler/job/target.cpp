@@ -80,6 +80,13 @@ unsigned Target::capability() const {
   return isa == Isa::ptx ? std::strtoul(processor.c_str() + std::strlen("sm_"), nullptr, 10) : 0;
 }
 
+Target Target::for_capability(unsigned capability) {
+  constexpr std::array known{70U, 72U, 75U, 80U, 86U, 87U, 88U, 89U, 90U, 100U, 101U, 103U, 110U, 120U, 121U};
+  const auto* after = std::ranges::upper_bound(known, capability);
+  return {.isa = Isa::ptx,
+          .processor = fmt::format("sm_{}", after == known.begin() ? capability : after[-1])};
+}
+
 bool Target::runs(const Target& image) const {
   if (isa != image.isa)
     return false;

@@ -24,7 +24,8 @@ void narrow_global_ids(llvm::Module& module) {
 
 void flatten(Unit& unit) {
   run_passes(unit.module, "function(lower-expect,lower-constant-intrinsics),inline-eagerly,globaldce");
-  if (resolve_target(unit))
+  const bool has_constants = resolve_constants(unit);
+  if (resolve_target(unit) || has_constants)
     run_passes(unit.module, "function(sccp,simplifycfg),inline-eagerly,globaldce");
   if (lower_native(unit))
     run_passes(unit.module, "function(sroa)");

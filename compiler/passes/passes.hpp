@@ -22,10 +22,12 @@ void skip_error_messages(Unit& unit);
 /// Removes what belongs to the host's processor, and applies the options that edit IR.
 void prepare(Unit& unit);
 
-/// Inlines and simplifies, in ways that suit every target. It runs the next five; those that return a
+/// Inlines and simplifies, in ways that suit every target. It runs the next six; those that return a
 /// bool say whether they changed anything.
 void flatten(Unit& unit);
 bool resolve_target(Unit& unit);
+/// Compiles in the limits and tuning values, and notes each.
+bool resolve_constants(Unit& unit);
 /// Makes real calls of `kiln::intrinsic` and `kiln::device_asm`.
 bool lower_native(Unit& unit);
 /// Restates the host's vector instructions and its empty assembly in plain IR.
@@ -42,6 +44,8 @@ void guard_recursion(Unit& unit);
 /// Adds the addresses of the globals, heap and mailbox that are still used to the argument block.
 void place_resources(Unit& unit);
 
+/// Notes which pointers in the arguments the kernel follows.
+void trace_pointers(Unit& unit);
 /// A device function has no launch behind it. This makes its failures traps, and refuses what else needs one.
 void detach_from_runtime(Unit& unit);
 

@@ -27,10 +27,12 @@ void describe_primitives(llvm::Module& module) {
   };
   llvm::for_each(primitive::queries, make_pure);
   make_pure(primitive::scoped);
-  make_pure(primitive::target_is);
+  for (const llvm::StringRef name : {primitive::target_is, primitive::limit, primitive::tuned})
+    make_pure(name);
   // Merged calls would have no line to report, and no constant operands.
-  for (const llvm::StringRef name : {primitive::fail, primitive::index_error, primitive::global,
-                                     primitive::mailbox, primitive::target_is, primitive::native})
+  for (const llvm::StringRef name :
+       {primitive::fail, primitive::index_error, primitive::global, primitive::mailbox, primitive::target_is,
+        primitive::limit, primitive::tuned, primitive::native})
     if (llvm::Function* function = module.getFunction(name))
       function->addFnAttr(llvm::Attribute::NoMerge);
 }

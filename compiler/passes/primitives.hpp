@@ -32,6 +32,8 @@ inline constexpr llvm::StringRef lane_id = "kiln_lane_id";
 inline constexpr llvm::StringRef shuffle = "kiln_shuffle";
 inline constexpr llvm::StringRef ballot = "kiln_ballot";
 inline constexpr llvm::StringRef target_is = "kiln_target_is";
+inline constexpr llvm::StringRef limit = "kiln_limit";
+inline constexpr llvm::StringRef tuned = "kiln_tuned";
 inline constexpr llvm::StringRef native = "kiln_native";
 inline constexpr llvm::StringRef index_error = "kiln_index_error";
 inline constexpr llvm::StringRef fail = "kiln_fail";
@@ -57,7 +59,7 @@ inline constexpr std::array collectives{barrier, shuffle, ballot};
 inline constexpr std::array block_operations{barrier,   shuffle,  ballot,         lane_id,
                                              wave_size, shared,   dynamic_shared, dynamic_shared_bytes,
                                              thread_id, block_id, block_size,     grid_size};
-inline constexpr std::array others{scoped, fence, pause, target_is, native, catch_resumes};
+inline constexpr std::array others{scoped, fence, pause, target_is, limit, tuned, native, catch_resumes};
 
 } // namespace primitive
 

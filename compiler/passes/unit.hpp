@@ -24,6 +24,7 @@ struct Unit {
   /// What a device cannot run. `validate` reports them together.
   std::vector<std::string> problems = {};
   Dependencies dependencies = {};
+  Limits limits = {};
 };
 
 } // namespace kiln::compiler

@@ -17,9 +17,6 @@
 namespace kiln::compiler {
 namespace {
 
-/// The first with PTX's memory model, and with barriers that count a thread that has exited.
-constexpr unsigned oldest_architecture = 70;
-
 /// The operation and type of the `atom` instruction for `atomic`, or empty where LLVM uses a loop.
 std::string atom_suffix(const llvm::AtomicRMWInst& atomic) {
   using Atomic = llvm::AtomicRMWInst;
@@ -69,9 +66,9 @@ public:
       : processor_(target.processor),
         machine_(target_machine("nvptx64-nvidia-cuda", processor_, target.capability() < 75 ? "+ptx63" : "")),
         architecture_(target.capability()) {
-    if (architecture_ < oldest_architecture)
+    if (architecture_ < oldest_capability)
       throw CompileError(
-          fmt::format("target '{}' is too old: Kiln needs sm_{} or later", processor_, oldest_architecture));
+          fmt::format("target '{}' is too old: Kiln needs sm_{} or later", processor_, oldest_capability));
   }
 
   [[nodiscard]] llvm::TargetMachine& machine() const override { return machine_; }

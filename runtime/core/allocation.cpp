@@ -7,94 +7,71 @@
 #include <kiln/array.hpp>
 
 namespace kiln::detail {
-namespace {
 
-/// Waits, so that every stream sees the result.
-template <class Transfer> void transfer_now(const Allocation* allocation, Transfer transfer) {
-  if (!allocation)
+void Allocation::order(StreamState& stream) const {
+  // A stream that the application shares was ordered when the memory was handed out.
+  if (stream.is_shared())
     return;
-  backend::Queue& queue = allocation->device().default_stream().queue();
-  transfer(queue);
-  queue.wait();
-}
-
-} // namespace
-
-Allocation::Allocation(DeviceState& device, std::size_t bytes, Memory kind)
-    : device_(device), bytes_(bytes), memory_(allocate_memory(device.backend(), bytes, kind)) {
-  device_.allocations().add(*this);
-}
-
-// A queued kernel on any stream may hold a Span or a pointer into the memory.
-Allocation::~Allocation() {
-  device_.wait_quietly();
-  device_.host_functions().remove(address());
-  device_.allocations().remove(*this);
+  const std::scoped_lock lock(ordering_);
+  fence.hold_back(stream);
+  is_fenced = !fence.is_passed();
+  ordered_on = &stream;
 }
 
 void AllocationIndex::add(const Allocation& allocation) {
   const std::scoped_lock lock(mutex_);
-  allocations_[allocation.address()] = &allocation;
+  allocations_[allocation.address] = &allocation;
 }
 
 void AllocationIndex::remove(const Allocation& allocation) {
   const std::scoped_lock lock(mutex_);
-  allocations_.erase(allocation.address());
+  allocations_.erase(allocation.address);
 }
 
-std::optional<Memory> AllocationIndex::kind_at(const void* address) const {
-  const std::shared_lock lock(mutex_);
-  const auto after = allocations_.upper_bound(address);
-  if (after == allocations_.begin())
-    return std::nullopt;
-  const Allocation& allocation = *std::prev(after)->second;
-  const void* end = static_cast<const std::byte*>(allocation.address()) + allocation.bytes();
-  return std::less()(address, end) ? std::optional(allocation.kind()) : std::nullopt;
+std::shared_ptr<const Allocation> share(const Allocation& allocation) {
+  for (std::size_t count = allocation.references; count != 0;)
+    if (allocation.references.compare_exchange_weak(count, count + 1))
+      return {&allocation, [](const Allocation* shared) { kiln_release(const_cast<Allocation*>(shared)); }};
+  return nullptr;
 }
 
-Allocation* allocate(Device device, std::size_t count, std::size_t element_size, std::size_t alignment,
+Allocation* allocate(const Device& device, std::size_t count, std::size_t element_size, std::size_t alignment,
                      Memory memory) {
-  refuse_in_host_function();
+  refuse_misplaced_call();
   if (alignment > backend::memory_alignment)
     throw Error(fmt::format("an Array's elements can be aligned to at most {} bytes, not {}",
                             backend::memory_alignment, alignment));
   std::size_t bytes = 0;
   if (__builtin_mul_overflow(count, element_size, &bytes))
     throw OutOfMemory(fmt::format("cannot allocate {} elements of {} bytes", count, element_size));
-  return bytes == 0 ? nullptr : new Allocation(Access::state(device), bytes, memory);
+  if (bytes == 0)
+    return nullptr;
+  Allocation& allocation = Access::state(device).pool().take(bytes, memory);
+  allocation.owner = allocation.device.shared_from_this();
+  return &allocation;
 }
 
-void* address_of(const Allocation* allocation) { return allocation ? allocation->address() : nullptr; }
+Allocation* adopt(const Device& device, void* address, std::size_t bytes, std::shared_ptr<const void> owner) {
+  if (bytes == 0)
+    return nullptr;
+  DeviceState& state = Access::state(device);
+  if (!address || !state.backend().can_reach(address))
+    throw Error(fmt::format("cannot adopt {}, which is no memory of {}", address, device.id()));
+  auto* allocation = new Allocation(state, address, bytes, {});
+  allocation->bytes = bytes;
+  allocation->references = 1;
+  allocation->owner = state.shared_from_this();
+  allocation->attachment = std::move(owner);
+  return allocation;
+}
+
+void* address_of(const Allocation* allocation) { return allocation ? allocation->address : nullptr; }
 
 Device device_of(const Allocation* allocation) {
-  return allocation ? Access::handle(allocation->device()) : Device::current();
+  return allocation ? allocation->device.handle() : Device::current();
 }
 
 Memory memory_of(const Allocation* allocation) { return allocation ? allocation->kind() : Memory::device; }
-
-void fill_with_zeros(const Allocation* allocation) {
-  transfer_now(allocation, [&](backend::Queue& queue) {
-    queue.fill_with_zeros(allocation->address(), allocation->bytes());
-  });
-}
-
-void copy_into(const Allocation* allocation, const void* source) {
-  transfer_now(allocation, [&](backend::Queue& queue) {
-    queue.copy(allocation->address(), source, allocation->bytes());
-  });
-}
-
-void overwrite(const Allocation& allocation, const void* source) {
-  allocation.device().synchronize(allocation.last_stream);
-  copy_into(&allocation, source);
-}
-
-void copy_out_of(const Allocation* allocation, void* destination) {
-  Access::state(device_of(allocation)).synchronize(allocation ? allocation->last_stream.load() : nullptr);
-  transfer_now(allocation, [&](backend::Queue& queue) {
-    queue.copy(destination, allocation->address(), allocation->bytes());
-  });
-}
 
 } // namespace kiln::detail
 
@@ -105,7 +82,15 @@ void kiln_retain(void* allocation) {
 
 void kiln_release(void* allocation) {
   auto* owned = static_cast<kiln::detail::Allocation*>(allocation);
-  if (owned && --owned->references == 0)
+  if (!owned || --owned->references != 0 || kiln::detail::is_forked())
+    return;
+  const std::shared_ptr<kiln::detail::DeviceState> device = std::move(owned->owner);
+  if (owned->attachment || !owned->memory)
+    owned->device.wait_quietly();
+  owned->attachment.reset();
+  if (owned->memory)
+    owned->device.pool().give_back(*owned);
+  else
     delete owned;
 }
 

@@ -2,9 +2,13 @@
 
 #include "core/allocation.hpp"
 #include "core/device.hpp"
+#include "tuning/snapshot.hpp"
 
 #include <fmt/format.h>
 
+#include <sys/uio.h>
+
+#include <algorithm>
 #include <cstring>
 
 namespace kiln::detail {
@@ -44,17 +48,81 @@ bool accepts(const Type& parameter, const ArgumentType& argument) {
   throw Error(message);
 }
 
-template <class Name> void use_array(const std::byte* array, const DeviceState& device,
-                                     const StreamState& stream, Name name) {
-  Allocation* allocation = nullptr;
-  std::memcpy(static_cast<void*>(&allocation), array + sizeof(Bytes), sizeof(void*));
-  if (!allocation)
-    return;
-  if (&allocation->device() != &device)
-    throw Error(fmt::format("{} is an Array on {}, and the kernel runs on {}", name(),
-                            allocation->device().description().id, device.description().id));
-  allocation->last_stream.store(&stream, std::memory_order_relaxed);
+/// A GPU's own addresses are reserved in the process, and cannot be read there.
+bool is_readable_on_host(const void* address) {
+  char byte = 0;
+  const iovec to{.iov_base = &byte, .iov_len = 1};
+  const iovec from{.iov_base = const_cast<void*>(address), .iov_len = 1};
+  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1;
 }
+
+/// Checks the memory that a launch refers to, and readies it for the stream. Each `name` is for an error.
+class MemoryUser {
+public:
+  MemoryUser(const CompiledKernel& kernel, StreamState& stream)
+      : kernel_(kernel), device_(*kernel.device), stream_(stream) {}
+
+  template <class Name> void use_array(const std::byte* array, const Type& type, Name name) const {
+    const Allocation* allocation = nullptr;
+    std::memcpy(static_cast<void*>(&allocation), array + sizeof(Bytes), sizeof(void*));
+    if (!allocation)
+      return;
+    if (&allocation->device != &device_)
+      refuse_device(*allocation, name() + " is");
+    use(*allocation, type);
+  }
+
+  /// For a pointer or a Span at `offset` in the argument block.
+  template <class Name> void use_pointer(const std::byte* block, std::uint32_t offset, const Type& type,
+                                         Name name) const {
+    Bytes span;
+    std::memcpy(static_cast<void*>(&span), block + offset, type.value.size);
+    const bool is_span = type.value.kind == Kind::span;
+    if (!span.data() || (is_span && span.empty()))
+      return;
+    const bool is_followed = std::ranges::binary_search(kernel_.image.info.followed_pointers, offset);
+    const bool is_kilns = device_.context().allocations.visit(span.data(), [&](const Allocation& allocation) {
+      if (allocation.references == 0) {
+        if (is_followed && is_span)
+          throw Error(name() + " is a Span of an Array that has been freed");
+      } else if (&allocation.device == &device_) {
+        use(allocation, type);
+      } else if (is_followed && allocation.device.is_cpu() != device_.is_cpu() &&
+                 (allocation.kind() == Memory::device || allocation.device.is_cpu())) {
+        refuse_device(allocation, name() + " points into");
+      }
+    });
+    if (is_kilns)
+      return;
+    if (is_followed && !device_.backend().can_reach(span.data()) && is_readable_on_host(span.data()))
+      throw Error(
+          fmt::format("{} points to plain host memory, which {} cannot reach; copy it to a kiln::Array",
+                      name(), device_.description().id));
+    if (snapshot_ && !type.read_only && is_span)
+      snapshot_->add({span.data(), span.size() * type.element.size});
+    else if (snapshot_ && !type.read_only && is_followed)
+      snapshot_->refuse(name());
+  }
+
+private:
+  void use(const Allocation& allocation, const Type& type) const {
+    allocation.use_on(stream_);
+    if (snapshot_ && !type.read_only)
+      snapshot_->add(allocation);
+  }
+
+  [[noreturn]] void refuse_device(const Allocation& allocation, const std::string& subject) const {
+    throw Error(fmt::format("{} an Array on {}{}, and the kernel runs on {}", subject,
+                            allocation.device.description().id,
+                            &allocation.device.context() == &device_.context() ? "" : " of another Context",
+                            device_.description().id));
+  }
+
+  const CompiledKernel& kernel_;
+  DeviceState& device_;
+  StreamState& stream_;
+  Snapshot* snapshot_ = Snapshot::active();
+};
 
 /// A Buffer counts bytes, and the kernel's Span counts elements.
 void count_elements(std::byte* span, std::size_t position, const Parameter& parameter) {
@@ -72,7 +140,8 @@ void count_elements(std::byte* span, std::size_t position, const Parameter& para
 } // namespace
 
 void pack_arguments(const CompiledKernel& kernel, const void* functor,
-                    std::span<const ArgumentView> arguments, const StreamState& stream, std::byte* block) {
+                    std::span<const ArgumentView> arguments, StreamState& stream, std::byte* block) {
+  const MemoryUser memory(kernel, stream);
   const ArgumentMap& map = kernel.image.info.arguments;
   if (arguments.size() != map.parameters.size())
     refuse_count(map.parameters, arguments.size());
@@ -84,15 +153,22 @@ void pack_arguments(const CompiledKernel& kernel, const void* functor,
     if (!accepts(parameter.type, *argument.type))
       refuse_type(position, parameter, *argument.type);
     std::memcpy(block + parameter.offset, argument.bytes, parameter.type.value.size);
+    const auto name = [position] { return fmt::format("argument {}", position); };
     if (argument.type->is_array)
-      use_array(static_cast<const std::byte*>(argument.bytes), *kernel.device, stream,
-                [&] { return fmt::format("argument {}", position); });
+      memory.use_array(static_cast<const std::byte*>(argument.bytes), parameter.type, name);
+    else if (is_pointer_or_span(parameter.type))
+      memory.use_pointer(block, parameter.offset, parameter.type, name);
     if (argument.type->is_untyped)
       count_elements(block + parameter.offset, position, parameter);
     ++position;
   }
-  for (const Field* field : kernel.array_fields)
-    use_array(block + field->offset, *kernel.device, stream, [&] { return field->path; });
+  for (const Field* field : kernel.inner_pointers) {
+    const auto name = [field] { return field->path; };
+    if (field->is_array)
+      memory.use_array(block + field->offset, field->type, name);
+    for (std::uint32_t index = 0; index < field->count && !field->is_array; ++index)
+      memory.use_pointer(block, field->offset + (index * field->type.value.size), field->type, name);
+  }
 }
 
 } // namespace kiln::detail

@@ -11,6 +11,6 @@ namespace kiln::detail {
 /// Checks the arguments against the kernel's signature and device, and writes its argument block.
 /// Throws `Error` with the cause alone.
 void pack_arguments(const CompiledKernel& kernel, const void* functor,
-                    std::span<const ArgumentView> arguments, const StreamState& stream, std::byte* block);
+                    std::span<const ArgumentView> arguments, StreamState& stream, std::byte* block);
 
 } // namespace kiln::detail

@@ -2,51 +2,19 @@
 
 #include "core/access.hpp"
 #include "core/device.hpp"
+#include "core/per_thread.hpp"
 
-#include <kiln/error.hpp>
+#include <job/environment.hpp>
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cctype>
-#include <cstdio>
-#include <cstdlib>
+#include <sstream>
 
 namespace kiln {
 namespace detail {
 namespace {
-
-DeviceState& the_cpu() {
-  static auto* const cpu = new DeviceState(backend::cpu_device());
-  return *cpu;
-}
-
-std::vector<DeviceState*> discover() {
-  std::vector<DeviceState*> devices;
-  const auto add = [&](const char* vendor, backend::Devices (*list)()) {
-    try {
-      for (std::unique_ptr<backend::Device>& gpu : list())
-        devices.push_back(new DeviceState(std::move(gpu)));
-    } catch (const Error& error) {
-      // Running on the CPU without a word would hide a broken driver.
-      std::fprintf(stderr, "kiln: not using %s GPUs: %s\n", vendor, error.what());
-    }
-  };
-  add("NVIDIA", backend::cuda_devices);
-  // Loading HIP is slow, and brings an LLVM into the process.
-  if (devices.empty() || backend::shows_signs_of_amd())
-    add("AMD", backend::hip_devices);
-  std::ranges::sort(devices, {}, [](const DeviceState* gpu) {
-    return std::pair(-static_cast<long>(gpu->description().multiprocessors), gpu->description().id);
-  });
-  devices.push_back(&the_cpu());
-  return devices;
-}
-
-const std::vector<DeviceState*>& all_devices() {
-  static const auto* const devices = new std::vector(discover());
-  return *devices;
-}
 
 std::string lower_case(std::string_view text) {
   std::string lower(text);
@@ -55,69 +23,114 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
-DeviceState& find_device(std::string_view description, std::string_view origin = {}) {
-  const std::string wanted = lower_case(description);
-  const auto has_id = [&](const DeviceState* device) {
-    return device->description().id == wanted || device->description().id.starts_with(wanted + ':');
-  };
-  // Starting a GPU's driver can take a second.
-  if (has_id(&the_cpu()))
-    return the_cpu();
-  const std::vector<DeviceState*>& devices = all_devices();
-  auto found = std::ranges::find_if(devices, has_id);
-  // "hip" is a back end even where there is none, and must not match a name with "chip" in it.
-  if (found == devices.end() && !wanted.empty() && wanted != "hip")
-    found = std::ranges::find_if(devices, [&](const DeviceState* device) {
-      return lower_case(device->description().name).find(wanted) != std::string::npos;
-    });
-  if (found != devices.end())
-    return **found;
-
-  std::string listing;
-  for (const DeviceState* device : devices)
-    listing += fmt::format("\n  {} ({})", device->description().id, device->description().name);
-  throw DeviceError(fmt::format("no device matches '{}'{}. There are:{}", description, origin, listing));
+bool has_id(const DeviceState& device, const std::string& wanted) {
+  return device.description().id == wanted || device.description().id.starts_with(wanted + ':');
 }
 
 DeviceState& default_device() {
   static DeviceState& device = []() -> DeviceState& {
-    const char* description = std::getenv("KILN_DEVICE");
-    return description && *description ? find_device(description, ", which KILN_DEVICE asks for")
-                                       : *all_devices().front();
+    DeviceList& devices = Access::state(Context::global());
+    const std::string description = setting("KILN_DEVICE");
+    return description.empty() ? *devices.all().front()
+                               : devices.find(description, ", which KILN_DEVICE asks for");
   }();
   return device;
 }
 
-thread_local DeviceState* selected_device = nullptr;
+/// It does not keep a context from being released.
+struct Selection {
+  std::weak_ptr<DeviceState> owner;
+  DeviceState* device = nullptr;
+};
 
 } // namespace
 
-DeviceState& current_device() { return selected_device ? *selected_device : default_device(); }
+DeviceList::DeviceList(Settings settings)
+    : context_(std::make_shared<ContextState>(std::move(settings))),
+      cpu_(std::make_shared<DeviceState>(backend::cpu_device(), context_)) {
+  watch_for_fork();
+}
+
+void DeviceList::discover() {
+  const auto add = [this](const char* vendor, backend::Devices (*list)()) {
+    try {
+      for (std::unique_ptr<backend::Device>& gpu : list())
+        if (const Target& target = gpu->description().target;
+            target.isa == Isa::ptx && target.capability() < oldest_capability)
+          context_->log(fmt::format("not using {}, which is older than sm_{}", gpu->description().name,
+                                    oldest_capability));
+        else
+          devices_.push_back(std::make_shared<DeviceState>(std::move(gpu), context_));
+    } catch (const Error& error) {
+      // Running on the CPU without a word would hide a broken driver.
+      context_->log(fmt::format("not using {} GPUs: {}", vendor, error.what()));
+    }
+  };
+  add("NVIDIA", backend::cuda_devices);
+  // Loading HIP is slow, and brings an LLVM into the process.
+  if (devices_.empty() || backend::shows_signs_of_amd())
+    add("AMD", backend::hip_devices);
+  std::ranges::sort(devices_, {}, [](const std::shared_ptr<DeviceState>& gpu) {
+    return std::pair(-gpu->backend().description().limits[Limit::multiprocessors], gpu->description().id);
+  });
+  devices_.push_back(cpu_);
+}
+
+const std::vector<std::shared_ptr<DeviceState>>& DeviceList::all() {
+  refuse_if_forked();
+  std::call_once(discovers_, &DeviceList::discover, this);
+  return devices_;
+}
+
+DeviceState& DeviceList::find(std::string_view description, std::string_view origin) {
+  std::istringstream words(lower_case(description));
+  unsigned skipped = 0;
+  const bool is_numbered = (words >> std::ws).peek() == '#' && words.ignore() >> skipped;
+  std::string wanted;
+  std::getline(words >> std::ws, wanted);
+  wanted.erase(wanted.find_last_not_of(" \t\r") + 1);
+  // Starting a GPU's driver can take a second.
+  if (skipped == 0 && has_id(*cpu_, wanted))
+    return *cpu_;
+
+  // "hip" is a back end even where there is none, and must not match a name with "chip" in it.
+  const bool is_name = wanted != "hip" && (is_numbered || !wanted.empty());
+  std::string listing;
+  for (const std::shared_ptr<DeviceState>& device : all()) {
+    if ((has_id(*device, wanted) ||
+         (is_name && lower_case(device->description().name).find(wanted) != std::string::npos)) &&
+        skipped-- == 0)
+      return *device;
+    listing += fmt::format("\n  {} ({})", device->description().id, device->description().name);
+  }
+  throw DeviceError(fmt::format("no device matches '{}'{}. There are:{}", description, origin, listing));
+}
+
+DeviceState& current_device() {
+  const Selection& selection = this_threads<Selection>();
+  return selection.owner.expired() ? default_device() : *selection.device;
+}
+
+void make_current(DeviceState& device) {
+  this_threads<Selection>() = {.owner = device.weak_from_this(), .device = &device};
+}
 
 DeviceState* find_suitable(const std::function<bool(const Target&)>& suits) {
-  const auto is_suitable = [&](const DeviceState* device) { return suits(device->description().target); };
-  if (is_suitable(&current_device()))
-    return &current_device();
-  const auto found = std::ranges::find_if(all_devices(), is_suitable);
-  return found == all_devices().end() ? nullptr : *found;
+  DeviceState& current = current_device();
+  if (suits(current.description().target))
+    return &current;
+  if (const std::shared_ptr<DeviceList> devices = current.context().devices.lock())
+    for (const std::shared_ptr<DeviceState>& device : devices->all())
+      if (suits(device->description().target))
+        return device.get();
+  return nullptr;
 }
 
 } // namespace detail
 
-std::vector<Device> Device::all() {
-  std::vector<Device> devices;
-  for (detail::DeviceState* state : detail::all_devices())
-    devices.push_back(Device(*state));
-  return devices;
-}
-
-Device Device::find(std::string_view description) { return Device(detail::find_device(description)); }
-
-Device Device::select(std::string_view description) {
-  detail::selected_device = &detail::find_device(description);
-  return current();
-}
-
-Device Device::current() { return Device(detail::current_device()); }
+std::vector<Device> Device::all() { return Context::global().devices(); }
+Device Device::find(std::string_view description) { return Context::global().find(description); }
+Device Device::select(std::string_view description) { return Context::global().select(description); }
+Device Device::current() { return detail::current_device().handle(); }
 
 } // namespace kiln

@@ -8,9 +8,9 @@ namespace detail {
 
 struct EventState {
   explicit EventState(StreamState& in)
-      : device(in.device()), stream(in.weak_from_this()), event(in.record_event()) {}
+      : device(in.device().shared_from_this()), stream(in.weak_from_this()), event(in.record_event()) {}
 
-  DeviceState& device;
+  std::shared_ptr<DeviceState> device;
   std::weak_ptr<StreamState> stream;
   std::unique_ptr<backend::Event> event;
 };
@@ -23,29 +23,29 @@ Event::Event(const Stream& stream)
     : state_(std::make_shared<detail::EventState>(detail::Access::state(stream))) {}
 
 bool Event::is_reached() const {
-  detail::refuse_in_host_function();
+  detail::refuse_misplaced_call();
   return state_->event->is_reached();
 }
 
 void Event::synchronize() const {
-  detail::refuse_in_host_function();
+  detail::refuse_misplaced_call();
   state_->event->wait();
   if (const std::shared_ptr<detail::StreamState> stream = state_->stream.lock())
     stream->throw_failure();
 }
 
 double Event::milliseconds_since(const Event& earlier) const {
-  if (&earlier.state_->device != &state_->device)
+  if (earlier.state_->device != state_->device)
     throw Error(fmt::format("cannot time from an event on {} to one on {}",
-                            earlier.state_->device.description().id, state_->device.description().id));
+                            earlier.state_->device->description().id, state_->device->description().id));
   earlier.synchronize();
   synchronize();
   return state_->event->milliseconds_since(*earlier.state_->event);
 }
 
 void Stream::wait_for(const Event& event) const {
-  detail::refuse_in_host_function();
-  if (&event.state_->device == &state_->device())
+  detail::refuse_misplaced_call();
+  if (event.state_->device.get() == &state_->device())
     state_->queue().follow(*event.state_->event);
   else
     event.synchronize();

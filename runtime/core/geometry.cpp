@@ -21,8 +21,9 @@ std::array<std::uint32_t, 3> pick_block(const std::array<std::uint64_t, 3>& thre
   const auto fit = [&](unsigned dimension, std::uint32_t room) {
     if (!kernel.image.info.guarded_dimensions[dimension])
       return 1U;
-    room = std::min(room, kernel.device->description().limits.block[dimension]);
-    return std::bit_ceil(static_cast<std::uint32_t>(std::min<std::uint64_t>(threads[dimension], room)));
+    room = std::min(room, kernel.device->description().limits.block(dimension));
+    return std::bit_ceil(
+        static_cast<std::uint32_t>(std::min<std::uint64_t>(threads[dimension], std::bit_floor(room))));
   };
   // A wave's width in x keeps accesses coalesced; x then takes whatever y and z leave.
   const std::uint32_t total = std::bit_floor(std::min(preferred_threads, kernel.max_block_threads));
@@ -36,11 +37,11 @@ std::array<std::uint32_t, 3> pick_block(const std::array<std::uint64_t, 3>& thre
 }
 
 void check_block(const std::array<std::size_t, 3>& block, const CompiledKernel& kernel) {
-  const backend::Limits& limits = kernel.device->description().limits;
+  const Limits& limits = kernel.device->description().limits;
   for (unsigned dimension = 0; dimension < 3; ++dimension)
-    if (block[dimension] > limits.block[dimension])
+    if (block[dimension] > limits.block(dimension))
       throw Error(fmt::format("the block has {} threads in {}, and the limit is {}", block[dimension],
-                              axes[dimension], limits.block[dimension]));
+                              axes[dimension], limits.block(dimension)));
   const std::size_t threads = block[0] * block[1] * block[2];
   if (threads != 0 && threads < kernel.image.info.min_threads)
     throw Error(fmt::format("the block has {} threads, and this kernel needs at least {}", threads,
@@ -51,14 +52,14 @@ void check_block(const std::array<std::size_t, 3>& block, const CompiledKernel& 
 }
 
 void check_shared_memory(const Shape& shape, const CompiledKernel& kernel) {
-  if (shape.shared_bytes == 0)
+  if (shape.shared_bytes == 0 && kernel.image.info.static_shared_bytes == 0)
     return;
   if (!shape.block)
     throw Error("kiln::threads has no blocks to share memory; use kiln::grid");
-  const std::size_t limit = kernel.device->description().limits.shared_bytes;
+  const std::size_t limit = kernel.device->description().limits[Limit::shared_bytes];
   const std::size_t fixed = (std::size_t{kernel.image.info.static_shared_bytes} + abi::shared_alignment - 1) /
                             abi::shared_alignment * abi::shared_alignment;
-  if (shape.shared_bytes > limit - fixed)
+  if (fixed > limit || shape.shared_bytes > limit - fixed)
     throw Error(fmt::format(
         "it asks for {} bytes of dynamic shared memory beside {} static, and the limit for both is {}",
         shape.shared_bytes, fixed, limit));
@@ -73,6 +74,8 @@ Geometry plan_geometry(const Shape& shape, const CompiledKernel& kernel) {
                             info.block_operation));
   if (shape.block)
     check_block(shape.block->counts, kernel);
+  else if (info.min_threads > 1)
+    check_block({info.min_threads, 1, 1}, kernel);
   check_shared_memory(shape, kernel);
 
   Geometry geometry;
@@ -81,11 +84,12 @@ Geometry plan_geometry(const Shape& shape, const CompiledKernel& kernel) {
     const std::uint64_t block = shape.block ? shape.block->counts[dimension] : 1;
     // Independent threads can be split over several grids.
     const std::uint64_t split_limit = shape.block ? max_threads / abi::max_block_threads : max_threads;
-    const backend::Limits& limits = kernel.device->description().limits;
+    const Limits& limits = kernel.device->description().limits;
     const std::uint64_t limit =
-        info.uses_blocks() ? std::min<std::uint64_t>(limits.grid[dimension],
-                                                     limits.threads / std::max<std::uint64_t>(block, 1))
-                           : split_limit;
+        info.uses_blocks()
+            ? std::min<std::uint64_t>(limits.grid(dimension), kernel.device->description().max_threads /
+                                                                  std::max<std::uint64_t>(block, 1))
+            : split_limit;
     if (count > limit)
       throw Error(fmt::format("it has {} {} in {}, and the limit is {}", count,
                               shape.block ? "blocks" : "threads", axes[dimension], limit));

@@ -37,7 +37,7 @@ void* DeviceHeap::address() {
 
   const std::size_t records = sizeof(Heap) + (pages_ * (1 + Heap::bitmap_words) * sizeof(std::uint32_t));
   std::size_t bytes = (pages_ + 1) * Heap::page_bytes;
-  DeviceMemory memory = allocate_memory(device_.backend(), records + bytes);
+  DeviceMemory memory = device_.pool().allocate(records + bytes, Memory::device);
   auto* const start = static_cast<std::byte*>(memory.get());
   auto* const states = reinterpret_cast<std::uint32_t*>(start + sizeof(Heap));
   void* data = start + records;

@@ -12,7 +12,9 @@ thread_local bool calls_host_functions = false;
 } // namespace
 
 void attach(Allocation* token, HostHandler handler) {
-  token->device().host_functions().add(token->address(), std::move(handler));
+  HostFunctions& functions = token->device.host_functions();
+  functions.add(token->address, std::move(handler));
+  token->attachment = {token->address, [&functions](const void* address) { functions.remove(address); }};
 }
 
 void HostFunctions::add(const void* token, HostHandler handler) {
@@ -42,7 +44,8 @@ void HostFunctions::call(const void* token, std::byte* bytes, std::size_t reques
   handler->call(bytes);
 }
 
-void refuse_in_host_function() {
+void refuse_misplaced_call() {
+  refuse_if_forked();
   if (calls_host_functions)
     throw Error("a host function cannot use a device, since a kernel is waiting for it");
 }

@@ -21,7 +21,8 @@ private:
   std::map<const void*, std::shared_ptr<const HostHandler>> handlers_;
 };
 
-/// Throws `Error` inside a host function, where using the device could wait for the kernel that waits for it.
-void refuse_in_host_function();
+/// Throws `Error` in a forked child, and inside a host function, where using the device could wait for the
+/// kernel that waits for it.
+void refuse_misplaced_call();
 
 } // namespace kiln::detail

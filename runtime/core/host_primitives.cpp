@@ -1,4 +1,6 @@
 // What <kiln/primitives.hpp> means when kernel code is called on the host.
+#include "core/device.hpp"
+#include "core/device_choice.hpp"
 #include "core/failure.hpp"
 
 #include <kiln/primitives.hpp>
@@ -33,6 +35,15 @@ unsigned kiln_wave_size() { outside_kernel("wave_size"); }
 unsigned kiln_lane_id() { outside_kernel("lane_id"); }
 unsigned kiln_shuffle(unsigned /*value*/, unsigned /*lane*/) { outside_kernel("shuffle"); }
 kiln::LaneMask kiln_ballot(bool /*vote*/) { outside_kernel("ballot"); }
+
+long kiln_limit(int which) {
+  return kiln::detail::current_device().description().limits[static_cast<kiln::Limit>(which)];
+}
+
+long kiln_tuned(const char* name, int kind, long preferred) {
+  return kiln::detail::resolve({.name = name, .kind = static_cast<kiln::Tune>(kind), .preferred = preferred},
+                               kiln::detail::current_device());
+}
 
 bool kiln_target_is(const char* /*name*/) { return false; }
 void kiln_native(const char* /*text*/, const char* constraints, void* /*result*/, kiln::size_t /*bytes*/,

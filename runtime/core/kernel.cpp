@@ -44,11 +44,11 @@ void Kernel::launch(const Shape& shape, std::span<const Arg> args) const {
 }
 
 void Kernel::write_global(std::string_view name, const void* value, std::size_t bytes) const {
-  detail::overwrite(find_global(*bound_, name, bytes), value);
+  detail::write(&find_global(*bound_, name, bytes), 0, bytes, value);
 }
 
 void Kernel::read_global(std::string_view name, void* value, std::size_t bytes) const {
-  detail::copy_out_of(&find_global(*bound_, name, bytes), value);
+  detail::read(&find_global(*bound_, name, bytes), 0, bytes, value);
 }
 
 const Signature& Kernel::signature() const { return bound_->compiled->image.info.arguments.parameters; }
@@ -66,11 +66,12 @@ std::optional<Resources> Kernel::resources() const {
 std::vector<Stage> Kernel::stages() const {
   Job job = bound_->make_job();
   job.keeps_stages = true;
-  return detail::compile_in_worker(job).stages;
+  job.facts.constants = bound_->compiled->image.info.constants;
+  return detail::compile_in_worker(job, bound_->home->context()).stages;
 }
 
 Kernel Kernel::with_image(const std::string& path) const {
-  detail::refuse_in_host_function();
+  detail::refuse_misplaced_call();
   const detail::CompiledKernel& original = *bound_->compiled;
   detail::BoundKernel edited = *bound_;
   edited.compiled = std::make_shared<const detail::CompiledKernel>(

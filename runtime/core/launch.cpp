@@ -5,8 +5,9 @@
 #include "core/device.hpp"
 #include "core/geometry.hpp"
 #include "core/stream.hpp"
+#include "tuning/snapshot.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>
@@ -19,6 +20,11 @@ struct Parameters {
   std::array<std::byte, abi::max_parameter_bytes - sizeof(abi::LaunchHeader)> arguments;
 };
 
+std::byte* put(std::byte* place, const void* address) {
+  std::memcpy(place, static_cast<const void*>(&address), sizeof address);
+  return place + sizeof address;
+}
+
 StreamState& stream_for(const Shape& shape, const CompiledKernel& kernel) {
   if (!kernel.device)
     throw DeviceError(fmt::format("cannot launch {}: it was compiled for {}, and there is no such device",
@@ -26,24 +32,40 @@ StreamState& stream_for(const Shape& shape, const CompiledKernel& kernel) {
   return shape.stream ? Access::state(*shape.stream) : kernel.device->default_stream();
 }
 
-/// Writes the addresses that follow the arguments. Returns the stream's server if the kernel needs it.
-MailServer* add_resources(const CompiledKernel& kernel, const Globals& globals, StreamState& stream,
-                          std::byte* block) {
-  const KernelInfo& info = kernel.image.info;
-  auto add = [next = block + info.resources_offset](const void* address) mutable {
-    std::memcpy(next, static_cast<const void*>(&address), sizeof address);
-    next += sizeof address;
-  };
+/// Writes the addresses that follow the arguments, and returns where the mailbox's goes.
+std::byte* add_resources(const CompiledKernel& kernel, const Globals& globals, StreamState& stream,
+                         std::byte* block) {
+  std::byte* next = block + kernel.image.info.resources_offset;
   for (const std::shared_ptr<Allocation>& global : globals) {
-    global->last_stream.store(&stream, std::memory_order_relaxed);
-    add(global->address());
+    global->use_on(stream);
+    if (Snapshot* snapshot = Snapshot::active())
+      snapshot->add(*global);
+    next = put(next, global->address);
   }
-  if (info.services.heap)
-    add(kernel.device->heap().address());
-  if (!info.services.printf && !info.services.hostcall)
-    return nullptr;
-  add(stream.mail().address());
-  return &stream.mail();
+  return kernel.image.info.services.heap ? put(next, kernel.device->heap().address()) : next;
+}
+
+bool uses_mail(const KernelInfo& info) { return info.services.printf || info.services.hostcall; }
+
+/// A graph outlives the launch, and repeats only what the device does.
+void prepare_for_capture(const CompiledKernel& kernel, const Globals& globals, StreamState& stream) {
+  if (uses_mail(kernel.image.info) || abi::is_spilled(kernel.image.info.arguments.size))
+    throw Error(
+        "a graph cannot capture a kernel that prints, calls the host, or has more than 4 KiB of arguments");
+  kernel.device->keep_for_good(kernel.shared_from_this());
+  kernel.device->keep_for_good(stream.shared_from_this());
+  for (const std::shared_ptr<Allocation>& global : globals)
+    kernel.device->keep_for_good(global);
+}
+
+Activity describe(const CompiledKernel& kernel, const Shape& shape, const Geometry& geometry) {
+  return {.category = "kernel",
+          .name = shape.name.empty() ? kernel.image.info.name
+                                     : fmt::format("{} ({})", kernel.image.info.name, shape.name),
+          .details = {{"threads", fmt::format("{}", fmt::join(geometry.threads, " x "))},
+                      {"block", fmt::format("{}", fmt::join(geometry.block, " x "))},
+                      {"shared bytes", std::to_string(shape.shared_bytes)},
+                      {"call site", fmt::format("{}:{}", shape.site.file, shape.site.line)}}};
 }
 
 /// Launches as many grids as it takes to cover `geometry`, from `dimension` down to x.
@@ -56,7 +78,7 @@ void launch_grids(const CompiledKernel& kernel, const Geometry& geometry, backen
       kernel.image.info.uses_blocks()
           ? threads
           : std::uint64_t{block} *
-                std::min(kernel.device->description().limits.grid[dimension], abi::max_count / block);
+                std::min(kernel.device->description().limits.grid(dimension), abi::max_count / block);
   for (std::uint64_t origin = 0; origin < threads; origin += stride) {
     const std::uint64_t count = std::min(stride, threads - origin);
     header.origin[dimension] = origin;
@@ -69,44 +91,13 @@ void launch_grids(const CompiledKernel& kernel, const Geometry& geometry, backen
   }
 }
 
-} // namespace
-
-void launch_kernel(const CompiledKernel& kernel, const MakeJob& make_job, const Shape& shape,
-                   const void* functor, const Globals& globals, std::span<const ArgumentView> arguments) {
-  StreamState& stream = stream_for(shape, kernel);
-  const std::size_t argument_bytes = kernel.image.info.arguments.size;
-  Parameters parameters; // NOLINT(*-member-init): four kilobytes, of which a launch fills what it uses
-  std::vector<std::byte> spilled(abi::is_spilled(argument_bytes) ? argument_bytes : 0);
-
-  std::byte* const block = spilled.empty() ? parameters.arguments.data() : spilled.data();
-  Geometry geometry;
-  try {
-    if (&stream.device() != kernel.device)
-      throw Error(fmt::format("the stream is on {}, and the kernel runs on {}",
-                              stream.device().description().id, kernel.device->description().id));
-    pack_arguments(kernel, functor, arguments, stream, block);
-    geometry = plan_geometry(shape, kernel);
-  } catch (const Error& cause) {
-    const std::string label = shape.name.empty() ? "" : fmt::format(" ({})", shape.name);
-    throw Error(fmt::format("cannot launch {}{}: {}", kernel.image.info.name, label, cause.what()));
-  }
-  if (geometry.is_empty())
-    return;
-
-  const CompiledKernel& chosen =
-      kernel.image.info.atomic_pointers.empty() ? kernel : kernel.variant_for(block, make_job);
-  const std::unique_lock lock = stream.begin_launch(chosen, parameters.header);
-  parameters.header.block_size = geometry.block;
-  parameters.header.dynamic_shared_bytes = static_cast<std::uint32_t>(shape.shared_bytes);
-  MailServer* const mail = add_resources(kernel, globals, stream, block);
-  if (!spilled.empty()) {
-    const void* address = stream.spill(spilled);
-    std::memcpy(parameters.arguments.data(), static_cast<const void*>(&address), sizeof address);
-  }
+void launch_with_mail(const CompiledKernel& kernel, const Geometry& geometry, StreamState& stream,
+                      abi::LaunchHeader& header) {
+  MailServer* const mail = uses_mail(kernel.image.info) ? &stream.mail() : nullptr;
   if (mail)
     mail->open(stream.queue());
   try {
-    launch_grids(chosen, geometry, stream.queue(), parameters.header, 2);
+    launch_grids(kernel, geometry, stream.queue(), header, 2);
   } catch (const Error&) {
     if (mail)
       mail->close(stream.queue());
@@ -114,6 +105,70 @@ void launch_kernel(const CompiledKernel& kernel, const MakeJob& make_job, const 
   }
   if (mail)
     mail->close(stream.queue());
+}
+
+} // namespace
+
+void launch_kernel(const CompiledKernel& kernel, const MakeJob& make_job, const Shape& shape,
+                   const void* functor, const Globals& globals, std::span<const ArgumentView> arguments) {
+  refuse_misplaced_call();
+  StreamState& stream = stream_for(shape, kernel);
+  const std::size_t argument_bytes = kernel.image.info.arguments.size;
+  Parameters parameters; // NOLINT(*-member-init): four kilobytes, of which a launch fills what it uses
+  std::vector<std::byte> spilled(abi::is_spilled(argument_bytes) ? argument_bytes : 0);
+
+  std::byte* const block = spilled.empty() ? parameters.arguments.data() : spilled.data();
+  const bool is_captured = stream.is_capturing();
+  Geometry geometry;
+  try {
+    if (&stream.device() != kernel.device)
+      throw Error(
+          fmt::format("the stream is on {}{}, and the kernel runs on {}", stream.device().description().id,
+                      &stream.device().context() == &kernel.device->context() ? "" : " of another Context",
+                      kernel.device->description().id));
+    pack_arguments(kernel, functor, arguments, stream, block);
+    geometry = plan_geometry(shape, kernel);
+    if (is_captured)
+      prepare_for_capture(kernel, globals, stream);
+  } catch (const DeviceError&) {
+    throw;
+  } catch (const Error& cause) {
+    const std::string label = shape.name.empty() ? "" : fmt::format(" ({})", shape.name);
+    throw Error(fmt::format("cannot launch {}{}: {}", kernel.image.info.name, label, cause.what()));
+  }
+  if (geometry.is_empty())
+    return;
+
+  // Loading a variant could wait for kernels, which a capture forbids.
+  const KernelInfo& info = kernel.image.info;
+  const CompiledKernel& chosen =
+      info.atomic_pointers.empty() || is_captured ? kernel : kernel.variant_for(block, make_job);
+  std::byte* const mail_address = add_resources(kernel, globals, stream, block);
+  if (Snapshot* snapshot = info.has_untraced_writes ? Snapshot::active() : nullptr)
+    snapshot->add_all();
+  ContextState& context = kernel.device->context();
+  const bool is_debugged = context.settings().debug && !is_captured;
+  if (is_debugged)
+    context.log("launching " + describe(kernel, shape, geometry).text());
+
+  std::unique_lock lock = stream.begin_launch(chosen, parameters.header);
+  parameters.header.block_size = geometry.block;
+  parameters.header.dynamic_shared_bytes = static_cast<std::uint32_t>(shape.shared_bytes);
+  if (uses_mail(info))
+    put(mail_address, stream.mail().address());
+  if (!spilled.empty())
+    put(parameters.arguments.data(), stream.spill(spilled));
+  const auto run = [&] { launch_with_mail(chosen, geometry, stream, parameters.header); };
+  if (context.active_trace() && !is_captured)
+    kernel.device->timeline().time(stream, describe(kernel, shape, geometry), run);
+  else
+    run();
+  lock.unlock();
+
+  if (is_debugged) {
+    stream.wait();
+    stream.throw_failure();
+  }
 }
 
 } // namespace kiln::detail

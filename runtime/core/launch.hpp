@@ -11,14 +11,16 @@ namespace kiln::detail {
 
 /// What a `Kernel` holds.
 struct BoundKernel {
+  /// The kernel's device, or the one that was current if it has none.
+  std::shared_ptr<DeviceState> home;
   std::shared_ptr<const CompiledKernel> compiled;
   MakeJob make_job;
   std::shared_ptr<const void> functor;
   Globals globals;
 };
 
-/// Every launch comes through here. It neither allocates nor takes a lock that other streams need,
-/// unless the arguments are large enough to spill, or the kernel has variants.
+/// Every launch comes through here. With Arrays and numbers alone, it neither allocates nor takes a lock that
+/// other streams need.
 void launch_kernel(const CompiledKernel& kernel, const MakeJob& make_job, const Shape& shape,
                    const void* functor, const Globals& globals, std::span<const ArgumentView> arguments);
 

@@ -36,8 +36,8 @@ std::uint64_t this_thread() {
 
 } // namespace
 
-StreamState::StreamState(DeviceState& device)
-    : device_(device), queue_(device.backend().create_queue()),
+StreamState::StreamState(DeviceState& device, std::unique_ptr<backend::Queue> queue)
+    : device_(device), queue_(std::move(queue)),
       record_(allocate_memory(device.backend(), sizeof(abi::FailureRecord), Memory::pinned)),
       kernel_state_(allocate_memory(device.backend(), sizeof(abi::KernelState))) {
   clear_failure();
@@ -47,14 +47,15 @@ void StreamState::clear_failure() {
   record().values = {};
   std::atomic_ref(record().kernel).store(0);
   const abi::KernelState healthy{.failed_launch = 0, .record = &record()};
-  queue_->copy(kernel_state_.get(), &healthy, sizeof healthy);
+  if (!is_abandoned_)
+    queue_->copy(kernel_state_.get(), &healthy, sizeof healthy);
 }
 
 std::unique_lock<std::mutex> StreamState::begin_launch(const CompiledKernel& kernel,
                                                        abi::LaunchHeader& header) {
-  refuse_in_host_function();
   std::unique_lock lock(mutex_);
   last_thread_.store(this_thread(), std::memory_order_relaxed);
+  ++queued_;
   header.state = static_cast<abi::KernelState*>(kernel_state_.get());
   launches_ = std::max(launches_ + 1, 1U);
   header.launch = launches_;
@@ -77,23 +78,75 @@ MailServer& StreamState::mail() {
 }
 
 std::unique_ptr<backend::Event> StreamState::record_event() {
-  refuse_in_host_function();
+  refuse_misplaced_call();
   const std::scoped_lock launch_in_progress(mutex_);
   return queue_->record();
 }
 
-void StreamState::wait() {
-  refuse_in_host_function();
-  // On the CPU a kernel runs while its launch holds the stream.
-  {
-    const std::scoped_lock launch_in_progress(mutex_);
+template <class Work> void StreamState::transfer(const char* name, std::size_t bytes, Work work) {
+  refuse_misplaced_call();
+  const std::scoped_lock lock(mutex_);
+  ++queued_;
+  if (device_.context().active_trace() && !is_capturing())
+    device_.timeline().time(
+        *this, {.category = "copy", .name = name, .details = {{"bytes", std::to_string(bytes)}}}, work);
+  else
+    work();
+}
+
+void StreamState::copy(void* destination, const void* source, std::size_t bytes) {
+  transfer("copy", bytes, [&] { queue_->copy(destination, source, bytes); });
+}
+
+void StreamState::fill_with_zeros(void* destination, std::size_t bytes) {
+  transfer("fill with zeros", bytes, [&] { queue_->fill_with_zeros(destination, bytes); });
+}
+
+void StreamState::share() {
+  if (is_shared_)
+    return;
+  // The application's work may touch memory that the pool has handed out while kernels still use it.
+  if (!queue_->is_capturing()) {
+    Fence work;
+    device_.mark_work(work);
+    work.hold_back(*this);
   }
-  queue_->wait();
+  is_shared_ = true;
+  device_.has_shared_streams = true;
+}
+
+std::optional<std::uint64_t> StreamState::unfinished_work() {
+  const std::uint64_t serial = is_shared_ ? ++queued_ : queued_.load();
+  return has_finished(serial) ? std::nullopt : std::optional(serial);
+}
+
+void StreamState::note_finished(std::uint64_t serial) {
+  for (std::uint64_t known = finished_; known < serial && !finished_.compare_exchange_weak(known, serial);) {
+  }
+}
+
+void StreamState::poll() {
+  const std::unique_lock no_launch(mutex_, std::try_to_lock);
+  if (const std::uint64_t serial = queued_;
+      no_launch && !is_abandoned_ && !is_capturing() && queue_->is_idle())
+    note_finished(serial);
+}
+
+void StreamState::wait() {
+  refuse_misplaced_call();
+  // On the CPU a kernel runs while its launch holds the stream.
+  std::unique_lock launch_in_progress(mutex_);
+  const std::uint64_t serial = queued_;
+  launch_in_progress.unlock();
+  if (!is_abandoned_)
+    queue_->wait();
+  note_finished(serial);
 }
 
 bool StreamState::wait_quietly() noexcept {
   try {
-    wait();
+    if (!is_capturing())
+      wait();
     return has_failed();
   } catch (const std::exception&) {
     return false;
@@ -105,7 +158,8 @@ void StreamState::throw_failure() {
     return;
   const std::scoped_lock lock(mutex_);
   // Another thread may have launched since the wait, or have taken the failure.
-  queue_->wait();
+  if (!is_abandoned_)
+    queue_->wait();
   if (!has_failed())
     return;
   const abi::FailureRecord failure = record();
@@ -124,17 +178,49 @@ bool StreamState::was_last_used_by_this_thread() const {
   return last_thread_.load(std::memory_order_relaxed) == this_thread();
 }
 
+namespace {
+
+/// A handle keeps its device too.
+std::shared_ptr<StreamState> with_device(std::shared_ptr<StreamState> stream) {
+  std::shared_ptr<DeviceState> device = stream->device().shared_from_this();
+  const auto both = std::make_shared<std::pair<std::shared_ptr<DeviceState>, std::shared_ptr<StreamState>>>(
+      std::move(device), std::move(stream));
+  return {both, both->second.get()};
+}
+
+} // namespace
 } // namespace detail
 
-Stream::Stream(Device device) : state_(detail::Access::state(device).create_stream()) {}
+Stream::Stream(const Device& device) {
+  detail::refuse_misplaced_call();
+  detail::DeviceState& state = detail::Access::state(device);
+  state_ = detail::with_device(state.create_stream(state.backend().create_queue()));
+}
+
+Stream Stream::current(const Device& device) {
+  return Stream(detail::with_device(detail::Access::state(device).this_thread().stream));
+}
+
+Stream Stream::adopt(void* native, const Device& device) {
+  detail::DeviceState& state = detail::Access::state(device);
+  std::unique_ptr<backend::Queue> queue = state.backend().adopt_queue(native);
+  if (queue->is_capturing())
+    throw Error("a stream must be adopted before its capture begins");
+  const Stream stream(detail::with_device(state.create_stream(std::move(queue))));
+  stream.state_->share();
+  return stream;
+}
 
 void Stream::synchronize() const {
   state_->wait();
   state_->throw_failure();
 }
 
-Device Stream::device() const { return detail::Access::handle(state_->device()); }
+Device Stream::device() const { return state_->device().handle(); }
 
-void* Stream::native_handle() const { return state_->queue().native_handle(); }
+void* Stream::native_handle() const {
+  state_->share();
+  return state_->queue().native_handle();
+}
 
 } // namespace kiln

@@ -3,6 +3,7 @@
 #include "core/device.hpp"
 #include "jit/images.hpp"
 
+#include <algorithm>
 #include <bitset>
 #include <cstring>
 
@@ -13,11 +14,17 @@ CompiledKernel::CompiledKernel(LoadedImage loaded, Target for_target, DeviceStat
   image.dependencies = without_system(std::move(image.dependencies));
   // The driver has its own copy.
   std::string().swap(image.cubin);
-  for (const Field& field : image.info.arguments.fields)
-    if (field.is_array)
-      array_fields.push_back(&field);
+  const ArgumentMap& map = image.info.arguments;
+  for (const Field& field : map.fields)
+    if (is_pointer_or_span(field.type) &&
+        std::ranges::none_of(map.parameters, [&](const Parameter& parameter) {
+          return parameter.offset == field.offset && is_pointer_or_span(parameter.type);
+        }))
+      inner_pointers.push_back(&field);
   if (device) {
-    max_block_threads = std::min(program->max_block_threads(), image.info.max_threads);
+    max_block_threads =
+        std::min({program->max_block_threads(), image.info.max_threads,
+                  static_cast<std::uint32_t>(device->description().limits[Limit::block_threads])});
     number = device->cache().enrol(*this);
   }
 }
@@ -31,7 +38,7 @@ CompiledKernel::~CompiledKernel() {
 
 std::unique_ptr<const CompiledKernel> CompiledKernel::make_variant(const Job& job) const {
   try {
-    LoadedImage loaded = obtain_image(job, &device->backend());
+    LoadedImage loaded = obtain_image(job, device->context(), &device->backend());
     // A header may have been edited since this kernel was made.
     if (!first_changed(image.dependencies))
       return std::make_unique<const CompiledKernel>(std::move(loaded), target, device);
@@ -47,7 +54,9 @@ const CompiledKernel& CompiledKernel::variant_for(const std::byte* arguments, co
   for (std::size_t index = 0; index < std::min(offsets.size(), in_device_memory.size()); ++index) {
     const void* address = nullptr;
     std::memcpy(static_cast<void*>(&address), arguments + offsets[index], sizeof address);
-    in_device_memory[index] = device->allocations().kind_at(address) == Memory::device;
+    device->context().allocations.visit(address, [&](const Allocation& allocation) {
+      in_device_memory[index] = &allocation.device == device && allocation.kind() == Memory::device;
+    });
   }
   if (in_device_memory.none())
     return *this;
@@ -55,8 +64,9 @@ const CompiledKernel& CompiledKernel::variant_for(const std::byte* arguments, co
   const std::scoped_lock lock(variants_mutex_);
   auto found = variants_.find(in_device_memory.to_ullong());
   if (found == variants_.end() && variants_.size() < most_variants) {
-    refuse_in_host_function();
+    refuse_misplaced_call();
     Job job = make_job();
+    job.facts.constants = image.info.constants;
     for (std::size_t index = 0; index < in_device_memory.size(); ++index)
       if (in_device_memory[index])
         job.facts.device_memory.push_back(offsets[index]);

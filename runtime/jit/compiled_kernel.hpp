@@ -29,7 +29,7 @@ struct LoadedImage {
 };
 
 /// Its device's cache shares it with the handles. The last to let go waits for its launches, and unloads it.
-struct CompiledKernel : LoadedImage {
+struct CompiledKernel : LoadedImage, std::enable_shared_from_this<CompiledKernel> {
   CompiledKernel(LoadedImage loaded, Target for_target, DeviceState* on_device);
   CompiledKernel(const CompiledKernel&) = delete;
   CompiledKernel& operator=(const CompiledKernel&) = delete;
@@ -42,8 +42,8 @@ struct CompiledKernel : LoadedImage {
   /// Null if `program` is.
   DeviceState* device;
   std::uint32_t max_block_threads = 0;
-  /// The Arrays inside the functor and the arguments.
-  std::vector<const Field*> array_fields;
+  /// The Arrays, Spans and pointers inside the functor and the arguments.
+  std::vector<const Field*> inner_pointers;
   /// From one up. A failure record names the kernel by this.
   std::uint32_t number = 0;
 

@@ -1,7 +1,8 @@
 #include "jit/compiler.hpp"
 
+#include "core/context.hpp"
+
 #include <job/environment.hpp>
-#include <job/worker_pool.hpp>
 #include <kiln/error.hpp>
 
 #include <fmt/core.h>
@@ -10,7 +11,6 @@
 
 #include <cstring>
 #include <filesystem>
-#include <thread>
 
 namespace kiln::detail {
 namespace {
@@ -42,12 +42,10 @@ std::string compiler_absence() {
              : fmt::format("cannot start Kiln's compiler '{}': {}", path, last_error());
 }
 
-Image compile_in_worker(const Job& job) {
+Image compile_in_worker(const Job& job, ContextState& context) {
   if (const std::string absence = compiler_absence(); !absence.empty())
     throw CompileError(fmt::format("cannot compile {}: {}", job.description(), absence));
-  // Never destroyed: another thread may be compiling when the process exits.
-  static auto* const pool = new WorkerPool(std::thread::hardware_concurrency());
-  return pool->compile({.job = job, .cache = CacheSettings::from_environment()}, compiler_path());
+  return context.workers.compile({.job = job, .cache = context.cache()}, compiler_path());
 }
 
 } // namespace kiln::detail

@@ -5,12 +5,14 @@
 
 namespace kiln::detail {
 
+class ContextState;
+
 /// Where the `kiln` executable is, or would be if it were installed and allowed.
 std::string compiler_path();
 /// Why no job can be compiled, or empty if one can.
 std::string compiler_absence();
 
 /// Throws `CompileError`.
-Image compile_in_worker(const Job& job);
+Image compile_in_worker(const Job& job, ContextState& context);
 
 } // namespace kiln::detail

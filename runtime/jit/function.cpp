@@ -17,12 +17,13 @@ namespace kiln::detail {
 namespace {
 
 struct Destination {
+  DeviceState* home = nullptr;
   KernelCache* cache = nullptr;
   Target target;
 };
 
 Destination on(DeviceState& device) {
-  return {.cache = &device.cache(), .target = device.description().target};
+  return {.home = &device, .cache = &device.cache(), .target = device.description().target};
 }
 
 Destination destination_for(Vendor vendor, const Options& options) {
@@ -41,9 +42,11 @@ Destination destination_for(Vendor vendor, const Options& options) {
   if (vendor != Vendor::any && target.isa != pinned)
     throw CompileError(
         fmt::format("{} cannot compile for '{}', which is not that vendor's", caller, options.target));
-  static auto* const without_device = new KernelCache(nullptr);
+
   DeviceState* device = find_suitable([&](const Target& own) { return own.runs(target); });
-  return {.cache = device ? &device->cache() : without_device, .target = target};
+  return {.home = device ? device : &current_device(),
+          .cache = device ? &device->cache() : &current_device().foreign_cache(),
+          .target = target};
 }
 
 /// Default options leave the key as it is, so that `launch` need not hash anything.
@@ -80,7 +83,7 @@ DeviceFunction as_device_function(Job job) {
   job.target =
       job.options.target.empty() ? current_device().description().target : Target::parse(job.options.target);
   job.is_device_function = true;
-  Image image = compile_in_worker(job);
+  Image image = compile_in_worker(job, current_device().context());
   return {.symbol = std::move(image.info.symbol), .target = job.target.id(), .code = std::move(image.code)};
 }
 
@@ -98,10 +101,10 @@ Kernel compile(Vendor vendor, const void* captured, std::shared_ptr<const void> 
     return wanted.job(target, options);
   };
   const auto [kernel, is_hit] = destination.cache->get(key_of(wanted.key(), options), make_job);
-  return Access::kernel(
-      std::make_shared<const BoundKernel>(kernel, make_job, std::move(functor),
-                                          bind_globals(*kernel, wanted.units(), options.link)),
-      is_hit);
+  return Access::kernel(std::make_shared<const BoundKernel>(
+                            destination.home->shared_from_this(), kernel, make_job, std::move(functor),
+                            bind_globals(*kernel, wanted.units(), options.link)),
+                        is_hit);
 }
 
 Kernel compile(Vendor vendor, const Source& source, std::string_view name, const TypeNames& types,
@@ -113,9 +116,10 @@ Kernel compile(Vendor vendor, const Source& source, std::string_view name, const
   const auto [kernel, is_hit] = destination.cache->get(hash_bytes(encode(make_job())), make_job);
   std::vector<Source> sources = options.link;
   sources.insert(sources.begin(), source);
-  return Access::kernel(
-      std::make_shared<const BoundKernel>(kernel, make_job, nullptr, bind_globals(*kernel, {}, sources)),
-      is_hit);
+  return Access::kernel(std::make_shared<const BoundKernel>(destination.home->shared_from_this(), kernel,
+                                                            make_job, nullptr,
+                                                            bind_globals(*kernel, {}, sources)),
+                        is_hit);
 }
 
 void launch(const Shape& shape, const void* captured, const void* functor,

@@ -1,5 +1,6 @@
 #include "jit/images.hpp"
 
+#include "core/context.hpp"
 #include "jit/bundles.hpp"
 #include "jit/compiler.hpp"
 #include "jit/dumps.hpp"
@@ -13,24 +14,18 @@
 
 #include <elf.h>
 
-#include <cstdio>
-
 namespace kiln::detail {
 namespace {
 
-void warn_once(const std::string& problem) {
-  static std::atomic_flag has_warned;
-  if (!problem.empty() && !has_warned.test_and_set())
-    std::fprintf(stderr, "kiln: %s\n", problem.c_str());
-}
-
-void record(const Job& job) {
+void record(const std::string& path, Job job, const KernelInfo& info) {
   static std::mutex mutex;
   static auto* const recorders = new std::map<std::string, Recorder>;
-  if (const std::string path = setting("KILN_RECORD"); !path.empty()) {
-    const std::scoped_lock lock(mutex);
-    recorders->try_emplace(path, path).first->second.add(job);
-  }
+  const std::scoped_lock lock(mutex);
+  Recorder& recorder = recorders->try_emplace(path, path).first->second;
+  recorder.add(job);
+  // A bundle is built without the device whose limits gave these their values.
+  job.facts.constants = info.constants;
+  recorder.add(job);
 }
 
 /// A driver is given no size, and would read past the end.
@@ -57,14 +52,21 @@ LoadedImage load(Image image, backend::Device* device) {
 /// One job's way to an image, and why each quicker way failed.
 class Search {
 public:
-  Search(const Job& job, backend::Device* device) : job_(job), device_(device) {}
+  Search(const Job& job, ContextState& context, backend::Device* device)
+      : job_(job), context_(context), device_(device) {}
 
   LoadedImage run() {
     Stopwatch stopwatch;
     LoadedImage loaded = find();
     loaded.milliseconds = stopwatch.lap();
-    if (setting("KILN_LOG").find("compile") != std::string::npos)
+    if (context_.logs_compiles())
       log(loaded);
+    if (Trace* trace = context_.active_trace())
+      trace->add_just_finished({.category = loaded.was_compiled ? "compile" : "load",
+                                .name = job_.name(),
+                                .details = {{"kernel", job_.description() + job_.facts.description()},
+                                            {"target", job_.target.id()}}},
+                               loaded.milliseconds);
     return loaded;
   }
 
@@ -82,9 +84,10 @@ private:
 
   LoadedImage compile() {
     if (const std::string absence = compiler_absence(); !absence.empty())
-      throw CompileError(fmt::format("cannot get {} for {}: {}; {}", job_.description(), job_.target.id(),
-                                     absence, reasons_));
-    LoadedImage loaded = load(compile_in_worker(job_), device_);
+      throw CompileError(fmt::format("cannot get {} for {}: {}; {}",
+                                     job_.description() + job_.facts.description(), job_.target.id(), absence,
+                                     reasons_));
+    LoadedImage loaded = load(compile_in_worker(job_, context_), device_);
     loaded.was_compiled = true;
     return loaded;
   }
@@ -121,7 +124,7 @@ private:
 
   /// `input` is all that `make` depends on, but for the device and the image's own dependencies.
   template <class Make> LoadedImage through_disk(std::string input, Make make) {
-    DiskCache disk(CacheSettings::from_environment());
+    DiskCache disk(context_.cache());
     if (device_)
       input += device_->description().target.id() + device_->description().model;
     const Hash key = hash_bytes(input);
@@ -142,7 +145,8 @@ private:
                        .description = job_.description(), .target = job_.target, .image = loaded->image}));
       }
     }
-    warn_once(disk.problem());
+    if (!disk.problem().empty())
+      context_.log_once("cache", disk.problem());
     return std::move(*loaded);
   }
 
@@ -178,12 +182,13 @@ private:
     const std::string what = fmt::format("{}{} for {} in {:.1f} ms", loaded.image.info.name,
                                          job_.facts.description(), job_.target.id(), loaded.milliseconds);
     if (loaded.was_compiled)
-      std::fprintf(stderr, "kiln: compiled %s (%s), as %s\n", what.c_str(), stages.c_str(), reasons_.c_str());
+      context_.log(fmt::format("compiled {} ({}), as {}", what, stages, reasons_));
     else
-      std::fprintf(stderr, "kiln: loaded %s from %s\n", what.c_str(), origin_);
+      context_.log(fmt::format("loaded {} from {}", what, origin_));
   }
 
   const Job& job_;
+  ContextState& context_;
   backend::Device* device_;
   const char* origin_ = "";
   std::string reasons_;
@@ -191,13 +196,17 @@ private:
 
 } // namespace
 
-LoadedImage obtain_image(const Job& job, backend::Device* device) {
+LoadedImage obtain_image(const Job& job, ContextState& context, backend::Device* device) {
   const std::string dumps = setting("KILN_DUMP");
-  std::optional<Job> staged;
-  if (!dumps.empty() && compiler_absence().empty())
-    staged.emplace(job).keeps_stages = true;
-  LoadedImage loaded = Search(staged ? *staged : job, device).run();
-  record(job);
+  const bool wants_lines = context.settings().debug || context.settings().line_tables;
+  std::optional<Job> inspected;
+  if ((!dumps.empty() || wants_lines) && compiler_absence().empty()) {
+    inspected.emplace(job).keeps_stages = !dumps.empty();
+    inspected->options.debug |= wants_lines;
+  }
+  LoadedImage loaded = Search(inspected ? *inspected : job, context, device).run();
+  if (const std::string path = setting("KILN_RECORD"); !path.empty())
+    record(path, job, loaded.image.info);
   if (!dumps.empty())
     write_dumps(dumps, job, loaded.image);
   loaded.image.stages.clear();

@@ -1,7 +1,7 @@
 #include "jit/kernel_cache.hpp"
 
 #include "core/device.hpp"
-#include "core/per_thread.hpp"
+
 #include "jit/images.hpp"
 
 #include <job/environment.hpp>
@@ -9,16 +9,6 @@
 #include <algorithm>
 
 namespace kiln::detail {
-namespace {
-
-/// The kernels that one thread has launched from one cache since that last evicted any.
-struct Launched {
-  const KernelCache* cache = nullptr;
-  std::uint64_t evictions = 0;
-  std::unordered_map<Hash, std::shared_ptr<const CompiledKernel>> kernels;
-};
-
-} // namespace
 
 std::shared_ptr<KernelCache::Entry> KernelCache::entry_for(const Hash& key) {
   // Released after the lock, since unloading waits for the device.
@@ -45,31 +35,45 @@ std::shared_ptr<KernelCache::Entry> KernelCache::entry_for(const Hash& key) {
   return entry;
 }
 
+// Only a compile tells which constants a kernel reads, so its key can hold their values only after one.
 KernelCache::Lookup KernelCache::get(const Hash& key, const MakeJob& make_job) {
-  refuse_in_host_function();
+  Lookup untuned = get_with(key, make_job, {});
+  if (!device_)
+    return untuned;
+  Facts facts{.constants = untuned.kernel->image.info.constants};
+  for (Constant& constant : facts.constants)
+    constant.value = resolve(constant, *device_);
+  if (facts.constants == untuned.kernel->image.info.constants)
+    return untuned;
+  return get_with(hash_bytes(key.hex() + facts.description()), make_job, facts.constants);
+}
+
+KernelCache::Lookup KernelCache::get_with(const Hash& key, const MakeJob& make_job,
+                                          const std::vector<Constant>& constants) {
+  refuse_misplaced_call();
   const std::shared_ptr<Entry> entry = entry_for(key);
   const std::scoped_lock lock(entry->making);
   if (entry->kernel && !first_changed(entry->kernel->image.dependencies))
     return {.kernel = entry->kernel, .is_hit = true};
-  const Job job = make_job();
+  Job job = make_job();
+  job.facts.constants = constants;
+  if (device_)
+    job.limits = device_->description().limits;
   entry->kernel = std::make_shared<const CompiledKernel>(
-      obtain_image(job, device_ ? &device_->backend() : nullptr), job.target, device_);
+      obtain_image(job, context_, device_ ? &device_->backend() : nullptr), job.target, device_);
   return {.kernel = entry->kernel, .is_hit = !entry->kernel->was_compiled};
 }
 
 const CompiledKernel& KernelCache::get_for_launch(const Hash& key, const MakeJob& make_job) {
-  auto& caches = this_threads<std::vector<Launched>>();
-  auto launched = std::ranges::find(caches, this, &Launched::cache);
-  if (launched == caches.end())
-    launched = caches.insert(launched, {.cache = this, .kernels = {}});
-  if (const std::uint64_t evictions = evictions_.load(std::memory_order_relaxed);
-      launched->evictions != evictions) {
-    launched->evictions = evictions;
-    launched->kernels.clear();
+  LaunchedKernels& launched = device_->this_thread().launched;
+  if (const std::uint64_t changes = evictions_.load(std::memory_order_relaxed) + context_.tuning.changes();
+      launched.changes != changes) {
+    launched.changes = changes;
+    launched.kernels.clear();
   }
-  if (const auto found = launched->kernels.find(key); found != launched->kernels.end())
+  if (const auto found = launched.kernels.find(key); found != launched.kernels.end())
     return *found->second;
-  return *launched->kernels.emplace(key, get(key, make_job).kernel).first->second;
+  return *launched.kernels.emplace(key, get(key, make_job).kernel).first->second;
 }
 
 std::uint32_t KernelCache::enrol(const CompiledKernel& kernel) {

@@ -7,11 +7,22 @@
 
 namespace kiln::detail {
 
+class ContextState;
+
+/// The kernels that one thread has launched on a device, since its cache last evicted any or it was tuned.
+struct LaunchedKernels {
+  std::uint64_t changes = 0;
+  std::unordered_map<Hash, std::shared_ptr<const CompiledKernel>> kernels;
+};
+
 /// One device's kernels, up to a number. Threads that want the same kernel wait for one compile.
 class KernelCache {
 public:
   /// With a null device, kernels are compiled and not loaded.
-  explicit KernelCache(DeviceState* device) : device_(device) {}
+  KernelCache(ContextState& context, DeviceState* device) : context_(context), device_(device) {}
+  KernelCache(const KernelCache&) = delete;
+  KernelCache& operator=(const KernelCache&) = delete;
+  ~KernelCache() { entries_.clear(); }
 
   struct Lookup {
     std::shared_ptr<const CompiledKernel> kernel;
@@ -38,7 +49,9 @@ private:
     std::uint64_t last_use = 0;
   };
   std::shared_ptr<Entry> entry_for(const Hash& key);
+  Lookup get_with(const Hash& key, const MakeJob& make_job, const std::vector<Constant>& constants);
 
+  ContextState& context_;
   DeviceState* device_;
   mutable std::mutex mutex_;
   std::unordered_map<Hash, std::shared_ptr<Entry>> entries_;

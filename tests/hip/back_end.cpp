@@ -10,6 +10,7 @@
 #include <hip/hip_runtime_api.h>
 
 #include <cstring>
+#include <thread>
 
 namespace test {
 namespace {
@@ -19,13 +20,14 @@ using hip_double::state;
 class Hip : public testing::Test {
 protected:
   void SetUp() override {
-    kiln::Device::select("hip:0");
     // Makes the thread's stream, so that no test sees that.
-    std::ignore = kiln::Array<int>(1);
+    std::ignore = kiln::Stream::current(context.select("hip:0"));
     state().calls.clear();
     state().launches.clear();
   }
   void TearDown() override { EXPECT_THAT(state().misuses, testing::IsEmpty()); }
+
+  kiln::Context context;
 
   static std::vector<std::string> take_calls() { return std::exchange(state().calls, {}); }
 
@@ -89,6 +91,13 @@ TEST_F(Hip, GlobalsAndLargeArgumentsAreInDeviceMemory) {
 TEST_F(Hip, ReleasesAllThatItMakes) {
   const auto before = state().live;
   {
+    const kiln::Context own;
+    own.select("hip");
+    std::jthread([own] {
+      own.select("hip:1");
+      kiln::launch(kiln::threads(1), [] { *seed = *std::make_unique<volatile int>(__builtin_printf("a")); });
+    }).join();
+    kiln::launch(kiln::threads(1), Scale{}, 1.F, kiln::Array<float>(1));
     const kiln::Stream stream;
     const kiln::Array<int> pinned(1, kiln::Memory::pinned);
     const kiln::Array<int> managed(1, kiln::Memory::managed);
@@ -99,6 +108,7 @@ TEST_F(Hip, ReleasesAllThatItMakes) {
                 testing::IsSupersetOf({"hipHostMalloc", "hipMallocManaged", "hipStreamWaitEvent"}));
   }
   EXPECT_EQ(state().live, before);
+  EXPECT_EQ(kiln::Device::current(), kiln::Device::all().front());
 }
 
 TEST_F(Hip, UnloadsAModuleThatNothingNeeds) {
@@ -115,7 +125,7 @@ TEST_F(Hip, UnloadsAModuleThatNothingNeeds) {
 }
 
 TEST_F(Hip, LeavesTheApplicationsDeviceCurrent) {
-  kiln::Device::select("hip:1");
+  context.select("hip:1");
   kiln::launch(kiln::threads(1), Scale{}, 1.F, kiln::Array<float>(1));
   int current = -1;
   ASSERT_EQ(hipGetDevice(&current), hipSuccess);
@@ -168,7 +178,9 @@ TEST_F(Hip, HardwareAtomicsAreOnlyForArgumentsInDeviceMemory) {
   };
   const kiln::Array<int> on_device(4);
   const kiln::Array<int> managed(4, Memory::managed);
-  int unknown = 0;
+  void* foreign = nullptr;
+  ASSERT_EQ(hipMalloc(&foreign, sizeof(int)), hipSuccess);
+  int& unknown = *static_cast<int*>(foreign);
   EXPECT_THAT(hardware_atomics(Memory::device, on_device.data() + 3), testing::Pair(1, 1));
   EXPECT_THAT(hardware_atomics(Memory::pinned, on_device.data()), testing::Pair(0, 1));
   EXPECT_THAT(hardware_atomics(Memory::device, managed.data()), testing::Pair(1, 0));
@@ -188,7 +200,7 @@ TEST_F(Hip, ABundleServesItsBestImageAndItsVariantWithoutACompiler) {
   kiln::function(kiln::Source::file(source), "k", {"float *"})(kiln::threads(1),
                                                                kiln::Array<float>(1).data());
   EXPECT_THAT(last_disassembly(), AllOf(HasSubstr("gfx90a:xnack-"), HasSubstr("global_atomic_add_f32")));
-  kiln::Device::select("hip:1");
+  context.select("hip:1");
   EXPECT_THAT(MESSAGE_OF(kiln::CompileError, kiln::function(kiln::Source::file(source), "k", {"float*"})),
               AllOf(HasSubstr("cannot get k(float*) for gfx1100"),
                     HasSubstr("has it only for gfx90a gfx90a:xnack- gfx90a:xnack+")));
@@ -220,6 +232,7 @@ TEST_F(Hip, EachCallThatFailsIsAnErrorThatNamesItAndLeaksNothing) {
     std::ignore = kiln::Event(stream).milliseconds_since(start);
   };
   const auto held = [] {
+    kiln::Device::current().trim();
     return std::ranges::count_if(state().live, [](const auto& entry) { return entry.second != "module"; });
   };
   const auto before = held();
@@ -235,10 +248,64 @@ TEST_F(Hip, EachCallThatFailsIsAnErrorThatNamesItAndLeaksNothing) {
   }
   EXPECT_NO_THROW(attempt());
 
-  state().failures = {{"hipMalloc", hipErrorOutOfMemory}, {"hipEventQuery", hipErrorNotReady}};
-  EXPECT_THAT(MESSAGE_OF(kiln::OutOfMemory, kiln::Array<char>(9)),
-              HasSubstr("cannot allocate 9 bytes on hip:0"));
+  state().failures = {{"hipEventQuery", hipErrorNotReady}};
   EXPECT_FALSE(kiln::Event().is_reached());
+}
+
+TEST_F(Hip, ThePoolReleasesAndRetriesBeforeItRunsOut) {
+  std::ignore = kiln::Array<char>(1000);
+  take_calls();
+  state().failures = {{"hipMalloc", hipErrorOutOfMemory}};
+  const auto kept = kiln::Array<char>::uninitialized(5000);
+  EXPECT_THAT(take_calls(), ElementsAre("hipMalloc", "hipFree", "hipMalloc"));
+  const Setting full("HIP_DOUBLE_FAIL", "hipMalloc=2");
+  EXPECT_THAT(MESSAGE_OF(kiln::OutOfMemory, kiln::Array<char>(512)),
+              HasSubstr("cannot allocate 512 bytes on hip:0"));
+}
+
+TEST_F(Hip, ThePoolOrdersAnotherStreamAndNeverWaits) {
+  const kiln::Stream other;
+  const kiln::Kernel kernel = kiln::function(Scale{}, scale_types);
+  const auto used_once = [&] {
+    const auto values = kiln::Array<float>::uninitialized(64);
+    kernel(kiln::threads(1), 1.F, values);
+    return values.data();
+  };
+  state().is_busy = true;
+  const float* first = used_once();
+  take_calls();
+  EXPECT_EQ(used_once(), first);
+  EXPECT_THAT(take_calls(), ElementsAre("hipModuleLaunchKernel"));
+  const auto again = kiln::Array<float>::uninitialized(64);
+  for (int launch = 0; launch < 2; ++launch)
+    kernel(kiln::threads(1).on(other), 1.F, again.span());
+  EXPECT_THAT(take_calls(), ElementsAre("hipEventCreateWithFlags", "hipEventRecord", "hipStreamWaitEvent",
+                                        "hipModuleLaunchKernel", "hipModuleLaunchKernel"));
+  state().is_busy = false;
+}
+
+TEST_F(Hip, ACapturedStreamIsNeverWaitedFor) {
+  const kiln::Stream stream;
+  std::ignore = stream.native_handle();
+  const kiln::Array<float> values(1);
+  state().is_capturing = true;
+  kiln::launch(kiln::threads(1).on(stream), Scale{}, 1.F, values);
+  take_calls();
+  kiln::synchronize();
+  EXPECT_THAT(take_calls(), ElementsAre("hipStreamSynchronize")) << "for the default stream alone";
+  const auto prints = [] { __builtin_printf("a"); };
+  EXPECT_THAT(MESSAGE_OF(kiln::Error, kiln::launch(kiln::threads(1).on(stream), prints)),
+              HasSubstr("a graph cannot capture a kernel that prints"));
+  state().is_capturing = false;
+}
+
+TEST_F(Hip, DevicesAreChosenByNumberAndAProhibitedOneIsSkipped) {
+  EXPECT_EQ(context.find("#1 DOUBLE").id(), "hip:1");
+  EXPECT_EQ(context.find(" #0  test double ").id(), "hip:0");
+  EXPECT_THAT(MESSAGE_OF(kiln::DeviceError, context.find("#2 double")),
+              HasSubstr("no device matches '#2 double'"));
+  const Setting prohibited("HIP_DOUBLE_PROHIBITED", "1");
+  EXPECT_EQ(kiln::Context().find("hip").id(), "hip:1");
 }
 
 TEST(HipDiscovery, NoDeviceIsQuietAndABrokenDriverIsNot) {

@@ -107,6 +107,10 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {
     properties->totalGlobalMem = std::size_t{2} << 30U;
     properties->sharedMemPerBlock = 64 << 10;
     properties->multiProcessorCount = 2 - device;
+    properties->maxThreadsPerBlock = 1024;
+    properties->warpSize = device == 0 ? 64 : 32;
+    properties->computeMode = std::getenv("HIP_DOUBLE_PROHIBITED") && device == 0 ? hipComputeModeProhibited
+                                                                                  : hipComputeModeDefault;
     std::fill_n(properties->maxThreadsDim, 3, 1024);
     std::fill_n(properties->maxGridSize, 3, INT32_MAX);
   });
@@ -167,6 +171,18 @@ hipError_t hipStreamDestroy(hipStream_t stream) {
 hipError_t hipStreamSynchronize(hipStream_t stream) {
   return call(__func__, [=] { use(stream); });
 }
+hipError_t hipStreamQuery(hipStream_t stream) {
+  const hipError_t result = call(__func__, [=] { use(stream); });
+  return state().is_busy ? hipErrorNotReady : result;
+}
+hipError_t hipStreamIsCapturing(hipStream_t /*stream*/, hipStreamCaptureStatus* status) {
+  *status = state().is_capturing ? hipStreamCaptureStatusActive : hipStreamCaptureStatusNone;
+  return hipSuccess;
+}
+hipError_t hipPointerGetAttribute(void* value, hipPointer_attribute /*attribute*/, hipDeviceptr_t address) {
+  *static_cast<void**>(value) = address;
+  return state().live.contains(address) ? hipSuccess : hipErrorInvalidValue;
+}
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned /*flags*/) {
   return call(__func__, [=] {
     use(stream);
@@ -197,7 +213,8 @@ hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
   });
 }
 hipError_t hipEventQuery(hipEvent_t event) {
-  return call(__func__, [=] { use(event); });
+  const hipError_t result = call(__func__, [=] { use(event); });
+  return state().is_busy ? hipErrorNotReady : result;
 }
 hipError_t hipEventSynchronize(hipEvent_t event) {
   return call(__func__, [=] { use(event); });

@@ -29,6 +29,9 @@ struct State {
   /// The memory, streams, events and modules that have not been released.
   std::map<void*, std::string> live;
   std::vector<std::string> misuses;
+  /// What every stream and event says when it is asked.
+  bool is_busy = false;
+  bool is_capturing = false;
 };
 
 State& state();

@@ -12,6 +12,8 @@ void warm_start(const std::vector<Case>& cases);
 void first_launch(const std::string& contender, const Case& kernel);
 void launch_cost();
 void services();
+void algorithms();
+void pool();
 void kernel_time(const std::vector<Case>& cases);
 
 } // namespace bench

@@ -37,10 +37,12 @@ int main(int argc, char** argv) try {
                                           {"start", [&] { bench::warm_start(cases); }},
                                           {"launch", bench::launch_cost},
                                           {"services", bench::services},
+                                          {"algorithms", bench::algorithms},
+                                          {"pool", bench::pool},
                                           {"kernels", [&] { bench::kernel_time(cases); }}};
   if (argc > 3 || (which != "all" && std::ranges::count(benchmarks, which, &Benchmark::first) == 0))
     throw std::runtime_error("usage: kiln-bench [all | compile | libraries | start | launch | services | "
-                             "kernels] [part of a kernel's name]");
+                             "algorithms | pool | kernels] [part of a kernel's name]");
 
   // The driver would otherwise remember the PTX that it has assembled. Kiln's cache is on, and starts empty.
   const test::Setting driver_cache("CUDA_CACHE_DISABLE", "1");

@@ -36,6 +36,7 @@ void Batch::run(Task& task) {
   Job job = *task.job;
   job.target = task.target;
   job.facts = task.facts;
+  job.limits.reset();
   Image image = compile(job);
   BundledKernel kernel{.identity = identity_of(job),
                        .description = job.description(),
@@ -85,17 +86,18 @@ std::vector<BundledKernel> Batch::bundle(const std::vector<Job>& jobs, const std
   std::vector<Task> tasks;
   for (const Job& job : jobs)
     for (const Target& target : targets)
-      if (job.facts == Facts{} || target.isa == Isa::gcn)
+      if (job.facts.device_memory.empty() || target.isa == Isa::gcn)
         tasks.push_back({.job = &job, .target = target, .facts = job.facts});
   run_all(tasks);
 
   // The variant that nearly every launch of such a kernel wants.
   std::vector<Task> variants;
   for (const Task& task : tasks)
-    if (task.result && task.facts == Facts{} && !task.result->images.front().info.atomic_pointers.empty())
+    if (const KernelInfo* info = task.result ? &task.result->images.front().info : nullptr;
+        info && task.facts.device_memory.empty() && !info->atomic_pointers.empty())
       variants.push_back({.job = task.job,
                           .target = task.target,
-                          .facts = {task.result->images.front().info.atomic_pointers}});
+                          .facts = {.device_memory = info->atomic_pointers, .constants = info->constants}});
   run_all(variants);
   std::ranges::move(variants, std::back_inserter(tasks));
 

@@ -21,7 +21,8 @@ DiskCache open_cache(const CacheSettings& settings) {
 
 std::string describe(const DiskCache& cache, const DiskCache::Entry& entry) {
   if (entry.kind != DiskCache::Kind::kernel)
-    return entry.kind == DiskCache::Kind::header ? "precompiled header" : "unfinished";
+    return std::array{"", "precompiled header", "autotuner's result",
+                      "unfinished"}[static_cast<unsigned>(entry.kind)];
   try {
     const auto cached = decode<CachedImage>(cache.read(entry.key, entry.kind, true).payload.value_or(""));
     return fmt::format("{} for {}", cached.description, cached.target.id());
@@ -34,7 +35,7 @@ std::string describe(const DiskCache& cache, const DiskCache::Entry& entry) {
 
 void print_cache_stats() {
   const CacheSettings settings = CacheSettings::from_environment();
-  std::array<std::size_t, 3> counts{};
+  std::array<std::size_t, 4> counts{};
   double bytes = 0;
   for (const DiskCache::Entry& entry : open_cache(settings).entries()) {
     ++counts[static_cast<unsigned>(entry.kind)];

@@ -1,10 +1,7 @@
 #include "commands.hpp"
 #include "compile.hpp"
 
-#include <kiln/stream.hpp>
-
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
 
 #include <filesystem>
 #include <map>
@@ -86,15 +83,6 @@ void add_compile_options(CLI::App& command, CompileRequest& request) {
   command.add_flag("--debug", options.debug, "Keep line tables");
 }
 
-void list_devices() {
-  constexpr double gibibyte = 1 << 30;
-  const Device current = Device::current();
-  for (const Device& device : Device::all())
-    fmt::print("{:<8} {:<8} {:>6.1f} GiB  {}{}\n", device.id(), device.target(),
-               static_cast<double>(device.memory_bytes()) / gibibyte, device.name(),
-               device == current ? "  (default)" : "");
-}
-
 /// Compilers spell some long options with one dash, which CLI11 cannot. It takes the words in reverse.
 std::vector<std::string> respelled(std::span<char*> arguments) {
   std::vector<std::string> words(arguments.rbegin(), arguments.rend() - 1);
@@ -138,7 +126,13 @@ int run_command_line(std::span<char*> arguments) {
   cache.add_subcommand("stats", "Show its folder and size")->callback(print_cache_stats);
   cache.add_subcommand("list", "List its entries, the most recently used first")->callback(list_cache);
   cache.add_subcommand("clear", "Remove its entries")->callback(clear_cache);
-  app.add_subcommand("devices", "List the devices that kernels can run on")->callback(list_devices);
+  CLI::App& devices = *app.add_subcommand("devices", "List the devices that kernels can run on");
+  bool shows_limits = false;
+  bool chooses = false;
+  devices.add_flag("-l,--limits", shows_limits, "Show their limits too");
+  devices.add_flag("--choose", chooses,
+                   "Ask for one and print its id, as in KILN_DEVICE=$(kiln devices --choose)");
+  devices.callback([&] { chooses ? choose_device() : list_devices(shows_limits); });
 
   try {
     app.parse(respelled(arguments));

@@ -9,6 +9,8 @@
 #include <kiln/native.hpp>
 #include <kiln/primitives.hpp>
 #include <kiln/span.hpp>
+#include <kiln/tuning.hpp>
+#include <kiln/view.hpp>
 #include <kiln/wave.hpp>
 
 namespace kiln {

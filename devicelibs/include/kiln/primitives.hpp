@@ -36,6 +36,9 @@ unsigned kiln_lane_id();
 unsigned kiln_shuffle(unsigned value, unsigned lane);
 kiln::LaneMask kiln_ballot(bool vote);
 
+long kiln_limit(int which);
+long kiln_tuned(const char* name, int kind, long preferred);
+
 bool kiln_target_is(const char* name);
 /// An intrinsic if `constraints` is null, else assembly. The operands' addresses follow, then their sizes.
 void kiln_native(const char* text, const char* constraints, void* result, kiln::size_t result_bytes, ...);

@@ -12,11 +12,13 @@ KILN_INLINE unsigned lane_id() { return kiln_lane_id(); }
 
 /// The `value` of `lane`, modulo the wave size. It is unspecified if that lane has returned.
 template <class T> KILN_INLINE T shuffle(T value, unsigned lane) {
-  static_assert(__is_trivially_copyable(T), "a shuffle copies its value as bytes");
+
   constexpr size_t count = (sizeof(T) + sizeof(unsigned) - 1) / sizeof(unsigned);
   unsigned words[count] = {};
-  __builtin_memcpy(words, &value, sizeof value);
+  __builtin_memcpy(words, static_cast<const void*>(&value), sizeof value);
 #ifdef __clang__
+  static_assert(__is_trivially_destructible(T) && !__is_polymorphic(T),
+                "a shuffle copies its value as bytes");
 #pragma unroll
 #endif
   for (size_t index = 0; index < count; ++index)
@@ -70,7 +72,7 @@ template <class T, class Combine = Plus> KILN_INLINE T block_reduce(T value, Com
 
   value = wave_reduce(value, combine);
   if (leads) {
-    __builtin_memcpy(static_cast<void*>(&partials[wave]), &value, sizeof value);
+    __builtin_memcpy(static_cast<void*>(&partials[wave]), static_cast<const void*>(&value), sizeof value);
     is_present[wave] = true;
   }
   barrier();

@@ -123,6 +123,8 @@ public:
   std::unique_ptr<Event> record() override { return std::make_unique<CpuEvent>(); }
   void follow(const Event& /*event*/) override {}
   void wait() override {}
+  [[nodiscard]] bool is_idle() override { return true; }
+  [[nodiscard]] bool is_capturing() override { return false; }
   [[nodiscard]] void* native_handle() const override { return nullptr; }
 };
 
@@ -146,21 +148,28 @@ public:
                : std::aligned_alloc(memory_alignment, round_up(bytes, memory_alignment));
   }
   void release(void* address, Memory /*kind*/) noexcept override { std::free(address); }
+  [[nodiscard]] bool can_reach(const void* /*address*/) override { return true; }
+  std::unique_ptr<Queue> adopt_queue(void* /*native*/) override { return create_queue(); }
   std::unique_ptr<Queue> create_queue() override { return std::make_unique<CpuQueue>(); }
   std::unique_ptr<Program> load(const Image& image) override { return std::make_unique<CpuProgram>(image); }
 
 private:
-  static constexpr std::uint32_t max_blocks = std::numeric_limits<std::int32_t>::max();
+  /// Where a CPU has no limit, it takes a large GPU's.
+  static Limits limits() {
+    constexpr long threads = abi::max_block_threads;
+    constexpr long blocks = std::numeric_limits<std::int32_t>::max();
+    return {{threads, threads, threads, threads, blocks, blocks, blocks, 256 << 10, 65536,
+             std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 0L), tbb::this_task_arena::max_concurrency(), threads,
+             32, 1}};
+  }
 
-  Description description_{
-      .id = "cpu:0",
-      .name = processor_fact("model name"),
-      .target = {},
-      .memory_bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
-      .limits = {.block = {abi::max_block_threads, abi::max_block_threads, abi::max_block_threads},
-                 .grid = {max_blocks, max_blocks, max_blocks},
-                 .shared_bytes = std::size_t{256} << 10},
-      .model = processor_fact("flags")};
+  Description description_{.id = "cpu:0",
+                           .name = processor_fact("model name"),
+                           .target = {},
+                           .memory_bytes =
+                               static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
+                           .limits = limits(),
+                           .model = processor_fact("flags")};
 };
 
 } // namespace

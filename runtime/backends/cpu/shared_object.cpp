@@ -8,10 +8,7 @@
 #include <sys/mman.h>
 
 #include <atomic>
-#include <cerrno>
-#include <cstdio>
 #include <filesystem>
-#include <system_error>
 
 namespace kiln::backend {
 namespace {
@@ -30,13 +27,13 @@ std::string unique_path_of(int descriptor) {
 } // namespace
 
 SharedObject::SharedObject(std::string_view bytes) : handle_(nullptr, dlclose) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(
-      fdopen(memfd_create("kiln-kernel", MFD_CLOEXEC), "w"), std::fclose);
-  if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
-      std::fflush(file.get()) != 0)
-    throw DeviceError(
-        fmt::format("cannot load a kernel for the CPU: {}", std::generic_category().message(errno)));
-  handle_.reset(dlopen(unique_path_of(fileno(file.get())).c_str(), RTLD_NOW | RTLD_LOCAL));
+  Descriptor file(memfd_create("kiln-kernel", MFD_CLOEXEC));
+  if (!file || !write_all(file, bytes))
+    throw DeviceError(fmt::format("cannot load a kernel for the CPU: {}", last_error()));
+  handle_.reset(dlopen(unique_path_of(file.get()).c_str(), RTLD_NOW | RTLD_LOCAL));
+  // A debugger reads line tables by that path. Without them, a descriptor for each kernel is too many.
+  if (bytes.find(".debug_line") != std::string_view::npos)
+    file_ = std::move(file);
   if (!handle_)
     throw DeviceError(fmt::format("cannot load a kernel for the CPU: {}", dlerror()));
 }

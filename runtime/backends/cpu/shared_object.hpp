@@ -1,5 +1,7 @@
 #pragma once
 
+#include <job/files.hpp>
+
 #include <memory>
 #include <string>
 #include <string_view>
@@ -14,6 +16,7 @@ public:
   [[nodiscard]] void* symbol(const std::string& name) const;
 
 private:
+  Descriptor file_;
   std::unique_ptr<void, int (*)(void*)> handle_;
 };
 

@@ -18,13 +18,18 @@ inline constexpr unsigned host_memory_mapped = 2;
 
 // NOLINTBEGIN(performance-enum-size): the driver's enumerations are ints
 enum class DeviceAttribute : int {
+  max_block_threads = 1,
   max_block_x = 2,
   max_block_y = 3,
   max_block_z = 4,
   max_grid_x = 5,
   max_grid_y = 6,
   max_grid_z = 7,
+  wave_size = 10,
+  block_registers = 12,
   multiprocessors = 16,
+  compute_mode = 20,
+  l2_bytes = 38,
   threads_per_multiprocessor = 39,
   capability_major = 75,
   capability_minor = 76,
@@ -37,7 +42,7 @@ enum class FunctionAttribute : int {
   registers = 4,
   max_dynamic_shared_bytes = 8
 };
-enum class JitOption : int { error_log = 5, error_log_bytes = 6 };
+enum class JitOption : int { error_log = 5, error_log_bytes = 6, line_tables = 13 };
 // NOLINTEND(performance-enum-size)
 
 #define KILN_CUDA_FUNCTIONS(X)                                                                               \
@@ -48,6 +53,7 @@ enum class JitOption : int { error_log = 5, error_log_bytes = 6 };
   X(cuDeviceGetAttribute, int*, DeviceAttribute, int)                                                        \
   X(cuDeviceTotalMem_v2, std::size_t*, int)                                                                  \
   X(cuDevicePrimaryCtxRetain, Context*, int)                                                                 \
+  X(cuDevicePrimaryCtxRelease_v2, int)                                                                       \
   X(cuCtxGetCurrent, Context*)                                                                               \
   X(cuCtxPushCurrent_v2, Context)                                                                            \
   X(cuCtxPopCurrent_v2, Context*)                                                                            \

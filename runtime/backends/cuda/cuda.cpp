@@ -9,6 +9,7 @@
 #include <dlfcn.h>
 
 #include <atomic>
+#include <bit>
 #include <mutex>
 
 namespace kiln::backend {
@@ -56,17 +57,17 @@ Description describe(int ordinal, int device) {
   api.cuDeviceTotalMem_v2(&memory_bytes, device);
   int version = 0;
   api.get_version(&version);
+  const unsigned capability = (attribute(capability_major) * 10) + attribute(capability_minor);
   return {.id = fmt::format("cuda:{}", ordinal),
           .name = name.data(),
-          .target = {.isa = Isa::ptx,
-                     .processor =
-                         fmt::format("sm_{}{}", attribute(capability_major), attribute(capability_minor))},
+          .target = Target::for_capability(capability),
           .memory_bytes = memory_bytes,
-          .multiprocessors = attribute(multiprocessors),
-          .limits = {.block = {attribute(max_block_x), attribute(max_block_y), attribute(max_block_z)},
-                     .grid = {attribute(max_grid_x), attribute(max_grid_y), attribute(max_grid_z)},
-                     .shared_bytes = attribute(max_shared_bytes)},
-          .model = fmt::format("CUDA {}", version)};
+          .limits = {{attribute(max_block_threads), attribute(max_block_x), attribute(max_block_y),
+                      attribute(max_block_z), attribute(max_grid_x), attribute(max_grid_y),
+                      attribute(max_grid_z), attribute(max_shared_bytes), attribute(block_registers),
+                      attribute(l2_bytes), attribute(multiprocessors), attribute(threads_per_multiprocessor),
+                      attribute(wave_size), 1}},
+          .model = fmt::format("sm_{} under CUDA {}", capability, version)};
 }
 
 /// The context has one size for all its threads' stacks, which starts at 1 KiB.
@@ -81,12 +82,12 @@ void require_stack(std::size_t bytes) {
 
 class CudaProgram final : public GpuProgram {
 public:
-  CudaProgram(GpuDevice& device, const Image& image, std::uint32_t resident_threads)
-      : GpuProgram(device, image), device_(device), resident_threads_(resident_threads),
+  CudaProgram(GpuDevice& device, const Image& image)
+      : GpuProgram(device, image), device_(device),
         max_block_threads_(attribute(FunctionAttribute::max_block_threads)) {
     // A kernel may have only 48 KiB until it asks for more.
     api.cuFuncSetAttribute(function(), FunctionAttribute::max_dynamic_shared_bytes,
-                           static_cast<int>(device.description().limits.shared_bytes -
+                           static_cast<int>(device.description().limits[Limit::shared_bytes] -
                                             attribute(FunctionAttribute::static_shared_bytes)));
     if (image.info.stack_bytes != 0)
       require_stack(std::size_t{image.info.stack_bytes} + attribute(FunctionAttribute::local_bytes));
@@ -96,13 +97,16 @@ public:
 
   [[nodiscard]] std::optional<Resources> resources() const override {
     const GpuDevice::Current current(device_);
+    const Limits& limits = device_.description().limits;
     int blocks = 0;
     int threads = 0;
     api.cuOccupancyMaxPotentialBlockSize(&blocks, &threads, function(), nullptr, 0, 0);
     return Resources{.registers = attribute(FunctionAttribute::registers),
                      .shared_bytes = attribute(FunctionAttribute::static_shared_bytes),
                      .scratch_bytes = attribute(FunctionAttribute::local_bytes),
-                     .occupancy = static_cast<double>(blocks) * threads / resident_threads_};
+                     .occupancy = static_cast<double>(blocks) * threads /
+                                  static_cast<double>(limits[Limit::multiprocessors] *
+                                                      limits[Limit::multiprocessor_threads])};
   }
 
 private:
@@ -113,7 +117,7 @@ private:
   }
 
   GpuDevice& device_;
-  std::uint32_t resident_threads_;
+
   std::uint32_t max_block_threads_;
 };
 
@@ -122,6 +126,11 @@ public:
   CudaDevice(int ordinal, int device)
       : GpuDevice(api, describe(ordinal, device), host_memory_mapped), device_(device) {}
 
+  ~CudaDevice() override {
+    if (context_)
+      api.cuDevicePrimaryCtxRelease_v2.unchecked(device_);
+  }
+
   void copy(void* destination, const void* source, std::size_t bytes, Stream stream) const override {
     api.cuMemcpyAsync(destination, source, bytes, stream);
   }
@@ -129,9 +138,11 @@ public:
   void assemble(Image& image) override {
     const Current current(*this);
     std::array<char, 4096> log{};
-    std::array options{JitOption::error_log, JitOption::error_log_bytes};
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes every option's value as a pointer
-    std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
+    std::array options{JitOption::error_log, JitOption::error_log_bytes, JitOption::line_tables};
+    const std::uintptr_t has_lines = image.code.find("\t.loc\t") == std::string::npos ? 0 : 1;
+    // The driver takes every option's value as a pointer
+    std::array<void*, 3> values{log.data(), std::bit_cast<void*>(log.size() - 1),
+                                std::bit_cast<void*>(has_lines)};
     Link link = nullptr;
     api.cuLinkCreate_v2(options.size(), options.data(), values.data(), &link);
     const Owned<Link> owned(link, {.device = this, .entry = &api.cuLinkDestroy});
@@ -148,9 +159,7 @@ public:
 
   std::unique_ptr<Program> load(const Image& image) override {
     const Current current(*this);
-    return std::make_unique<CudaProgram>(
-        *this, image,
-        description().multiprocessors * attribute_of(device_, DeviceAttribute::threads_per_multiprocessor));
+    return std::make_unique<CudaProgram>(*this, image);
   }
 
 protected:
@@ -159,7 +168,8 @@ protected:
     Context own = context_;
     if (!own) {
       api.cuDevicePrimaryCtxRetain(&own, device_);
-      context_ = own;
+      if (context_.exchange(own))
+        api.cuDevicePrimaryCtxRelease_v2(device_);
     }
     Context current = nullptr;
     api.cuCtxGetCurrent.unchecked(&current);
@@ -182,7 +192,7 @@ private:
 
 Devices cuda_devices() {
   Devices devices;
-  if (!open_driver())
+  if (static const bool is_open = open_driver(); !is_open)
     return devices;
   const Result result = api.initialize.unchecked(0);
   if (result == no_device || result == stub_library)
@@ -193,7 +203,8 @@ Devices cuda_devices() {
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     int device = 0;
     api.cuDeviceGet(&device, ordinal);
-    devices.push_back(std::make_unique<CudaDevice>(ordinal, device));
+    if (attribute_of(device, DeviceAttribute::compute_mode) != compute_prohibited)
+      devices.push_back(std::make_unique<CudaDevice>(ordinal, device));
   }
   return devices;
 }

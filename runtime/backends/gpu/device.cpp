@@ -14,6 +14,14 @@ Owned<Handle> create(GpuDevice& device, const Entry<Handle*, Argument>& make,
   return {handle, {.device = &device, .entry = &release}};
 }
 
+template <class Handle> bool is_ready(GpuDevice& device, const Entry<Handle>& query, Handle handle) {
+  const Current current(device);
+  const Result result = query.unchecked(handle);
+  if (result != not_ready)
+    query.check(result);
+  return result == success;
+}
+
 class GpuEvent final : public Event {
 public:
   explicit GpuEvent(GpuDevice& device)
@@ -23,11 +31,7 @@ public:
   [[nodiscard]] EventHandle handle() const { return event_.get(); }
 
   [[nodiscard]] bool is_reached() const override {
-    const Current current(device_);
-    const Result result = device_.driver().query_event.unchecked(handle());
-    if (result != not_ready)
-      device_.driver().query_event.check(result);
-    return result == success;
+    return is_ready(device_, device_.driver().query_event, handle());
   }
 
   void wait() const override {
@@ -49,9 +53,8 @@ private:
 
 class GpuQueue final : public Queue {
 public:
-  explicit GpuQueue(GpuDevice& device)
-      : device_(device), driver_(device.driver()),
-        stream_(create(device, driver_.create_stream, stream_non_blocking, driver_.destroy_stream)) {}
+  GpuQueue(GpuDevice& device, Stream stream, Owned<Stream> owned)
+      : device_(device), driver_(device.driver()), stream_(stream), owned_(std::move(owned)) {}
 
   void launch(const Program& program, const abi::LaunchHeader& header) override {
     const Current current(device_);
@@ -59,17 +62,17 @@ public:
     const auto& grid = header.grid_size;
     const auto& block = header.block_size;
     driver_.launch(static_cast<const GpuProgram&>(program).function(), grid[0], grid[1], grid[2], block[0],
-                   block[1], block[2], header.dynamic_shared_bytes, stream_.get(), &parameter, nullptr);
+                   block[1], block[2], header.dynamic_shared_bytes, stream_, &parameter, nullptr);
   }
 
   void copy(void* destination, const void* source, std::size_t bytes) override {
     const Current current(device_);
-    device_.copy(destination, source, bytes, stream_.get());
+    device_.copy(destination, source, bytes, stream_);
   }
 
   void fill_with_zeros(void* destination, std::size_t bytes) override {
     const Current current(device_);
-    driver_.fill(destination, 0, bytes, stream_.get());
+    driver_.fill(destination, 0, bytes, stream_);
   }
 
   void call(Callback& callback) override {
@@ -77,32 +80,42 @@ public:
     const StreamCallback forward = [](Stream /*stream*/, Result /*status*/, void* given) {
       static_cast<Callback*>(given)->function(static_cast<Callback*>(given)->data);
     };
-    driver_.add_callback(stream_.get(), forward, &callback, 0);
+    driver_.add_callback(stream_, forward, &callback, 0);
   }
 
   std::unique_ptr<Event> record() override {
     const Current current(device_);
     auto event = std::make_unique<GpuEvent>(device_);
-    driver_.record_event(event->handle(), stream_.get());
+    driver_.record_event(event->handle(), stream_);
     return event;
   }
 
   void follow(const Event& event) override {
     const Current current(device_);
-    driver_.follow_event(stream_.get(), static_cast<const GpuEvent&>(event).handle(), 0);
+    driver_.follow_event(stream_, static_cast<const GpuEvent&>(event).handle(), 0);
   }
 
   void wait() override {
     const Current current(device_);
-    driver_.wait_for_stream(stream_.get());
+    driver_.wait_for_stream(stream_);
   }
 
-  [[nodiscard]] void* native_handle() const override { return stream_.get(); }
+  [[nodiscard]] bool is_idle() override { return is_ready(device_, driver_.query_stream, stream_); }
+
+  [[nodiscard]] bool is_capturing() override {
+    const Current current(device_);
+    int status = 0;
+    // If this fails, so does whatever is done with the stream next.
+    return driver_.query_capture.unchecked(stream_, &status) == success && status != 0;
+  }
+
+  [[nodiscard]] void* native_handle() const override { return stream_; }
 
 private:
   GpuDevice& device_;
   const Driver& driver_;
-  Owned<Stream> stream_;
+  Stream stream_;
+  Owned<Stream> owned_;
 };
 
 } // namespace
@@ -134,7 +147,23 @@ void GpuDevice::release(void* address, Memory kind) noexcept {
   (kind == Memory::pinned ? driver_.release_pinned : driver_.release).unchecked(address);
 }
 
-std::unique_ptr<Queue> GpuDevice::create_queue() { return std::make_unique<GpuQueue>(*this); }
+std::unique_ptr<Queue> GpuDevice::create_queue() {
+  Owned<Stream> owned = create(*this, driver_.create_stream, stream_non_blocking, driver_.destroy_stream);
+  Stream stream = owned.get();
+  return std::make_unique<GpuQueue>(*this, stream, std::move(owned));
+}
+
+std::unique_ptr<Queue> GpuDevice::adopt_queue(void* native) {
+  return std::make_unique<GpuQueue>(*this, static_cast<Stream>(native), Owned<Stream>(nullptr, {}));
+}
+
+bool GpuDevice::can_reach(const void* address) {
+  const Current current(*this);
+  void* on_device = nullptr;
+  return driver_.query_pointer.unchecked(static_cast<void*>(&on_device), device_pointer_attribute, address) ==
+             success &&
+         on_device;
+}
 
 std::unique_ptr<Program> GpuDevice::load(const Image& image) {
   return std::make_unique<GpuProgram>(*this, image);

@@ -12,7 +12,9 @@ public:
   [[nodiscard]] const Description& description() const final { return description_; }
   void* allocate(std::size_t bytes, Memory kind) final;
   void release(void* address, Memory kind) noexcept final;
+  [[nodiscard]] bool can_reach(const void* address) final;
   std::unique_ptr<Queue> create_queue() final;
+  std::unique_ptr<Queue> adopt_queue(void* native) final;
   std::unique_ptr<Program> load(const Image& image) override;
 
   /// Makes the device current for some calls, and leaves the application's choice as it was.

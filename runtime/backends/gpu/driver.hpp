@@ -20,6 +20,8 @@ inline constexpr Result no_device = 100;
 inline constexpr Result not_ready = 600;
 inline constexpr unsigned stream_non_blocking = 1;
 inline constexpr unsigned attach_global = 1;
+inline constexpr int device_pointer_attribute = 3;
+inline constexpr int compute_prohibited = 2;
 
 // Each function's name in Kiln, CUDA and HIP, and its parameters.
 #define KILN_GPU_FUNCTIONS(X)                                                                                \
@@ -35,6 +37,9 @@ inline constexpr unsigned attach_global = 1;
   X(create_stream, cuStreamCreate, hipStreamCreateWithFlags, Stream*, unsigned)                              \
   X(destroy_stream, cuStreamDestroy_v2, hipStreamDestroy, Stream)                                            \
   X(wait_for_stream, cuStreamSynchronize, hipStreamSynchronize, Stream)                                      \
+  X(query_stream, cuStreamQuery, hipStreamQuery, Stream)                                                     \
+  X(query_capture, cuStreamIsCapturing, hipStreamIsCapturing, Stream, int*)                                  \
+  X(query_pointer, cuPointerGetAttribute, hipPointerGetAttribute, void*, int, const void*)                   \
   X(add_callback, cuStreamAddCallback, hipStreamAddCallback, Stream, StreamCallback, void*, unsigned)        \
   X(follow_event, cuStreamWaitEvent, hipStreamWaitEvent, Stream, EventHandle, unsigned)                      \
   X(create_event, cuEventCreate, hipEventCreateWithFlags, EventHandle*, unsigned)                            \

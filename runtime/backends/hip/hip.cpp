@@ -71,27 +71,26 @@ bool open_driver() {
   return true;
 }
 
-Description describe(int ordinal) {
-  Properties properties{};
-  api.hipGetDeviceProperties(&properties, ordinal);
+Description describe(int ordinal, const Properties& properties) {
   // A launch refuses more blocks in y and z than this, whatever the properties say.
   constexpr unsigned most_blocks = 65535;
   const auto& [x, y, z] = properties.max_grid;
-  return {
-      .id = fmt::format("hip:{}", ordinal),
-      .name = properties.name.data(),
-      .target = Target::parse(properties.target.data()),
-      .memory_bytes = properties.memory_bytes,
-      .multiprocessors = properties.multiprocessors,
-      .limits = {.block = properties.max_block,
-                 .grid = {std::min(x, abi::max_count), std::min(y, most_blocks), std::min(z, most_blocks)},
-                 .shared_bytes = properties.shared_bytes,
-                 .threads = std::numeric_limits<std::uint32_t>::max()}};
+  return {.id = fmt::format("hip:{}", ordinal),
+          .name = properties.name.data(),
+          .target = Target::parse(properties.target.data()),
+          .memory_bytes = properties.memory_bytes,
+          .limits = {{properties.block_threads, properties.max_block[0], properties.max_block[1],
+                      properties.max_block[2], std::min(x, abi::max_count), std::min(y, most_blocks),
+                      std::min(z, most_blocks), static_cast<long>(properties.shared_bytes),
+                      properties.registers, properties.l2_bytes, properties.multiprocessors,
+                      properties.multiprocessor_threads, properties.wave_size, 1}},
+          .max_threads = std::numeric_limits<std::uint32_t>::max()};
 }
 
 class HipDevice final : public GpuDevice {
 public:
-  explicit HipDevice(int ordinal) : GpuDevice(api, describe(ordinal), host_memory_flags), ordinal_(ordinal) {}
+  HipDevice(int ordinal, const Properties& properties)
+      : GpuDevice(api, describe(ordinal, properties), host_memory_flags), ordinal_(ordinal) {}
 
   void copy(void* destination, const void* source, std::size_t bytes, Stream stream) const override {
     api.hipMemcpyAsync(destination, source, bytes, copy_by_address, stream);
@@ -117,7 +116,7 @@ bool shows_signs_of_amd() { return access("/dev/kfd", F_OK) == 0 || applications
 
 Devices hip_devices() {
   Devices devices;
-  if (!open_driver())
+  if (static const bool is_open = open_driver(); !is_open)
     return devices;
   const Result result = api.initialize.unchecked(0);
   if (result == no_device || result == invalid_device)
@@ -126,8 +125,12 @@ Devices hip_devices() {
   int count = 0;
   if (const Result counted = api.count_devices.unchecked(&count); counted != no_device)
     api.count_devices.check(counted);
-  for (int ordinal = 0; ordinal < count; ++ordinal)
-    devices.push_back(std::make_unique<HipDevice>(ordinal));
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    Properties properties{};
+    api.hipGetDeviceProperties(&properties, ordinal);
+    if (properties.compute_mode != compute_prohibited)
+      devices.push_back(std::make_unique<HipDevice>(ordinal, properties));
+  }
   return devices;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kiln/error.hpp>
 #include <kiln/memory.hpp>
 #include <kiln/span.hpp>
 #include <kiln/stream.hpp>
@@ -8,6 +9,7 @@
 #include <cstddef>
 #include <initializer_list>
 #include <iterator>
+#include <optional>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -24,15 +26,19 @@ namespace detail {
 class Allocation;
 
 /// Null for no elements. Otherwise the caller holds the one reference.
-Allocation* allocate(Device device, std::size_t count, std::size_t element_size, std::size_t alignment,
+Allocation* allocate(const Device& device, std::size_t count, std::size_t element_size, std::size_t alignment,
                      Memory memory);
+/// `owner` is released once queued kernels are done with the memory.
+Allocation* adopt(const Device& device, void* address, std::size_t bytes, std::shared_ptr<const void> owner);
 void* address_of(const Allocation* allocation);
 Device device_of(const Allocation* allocation);
 Memory memory_of(const Allocation* allocation);
 void fill_with_zeros(const Allocation* allocation);
 void copy_into(const Allocation* allocation, const void* source);
-/// Waits for the kernels that may write to `allocation`, and throws if one has failed.
-void copy_out_of(const Allocation* allocation, void* destination);
+/// Each waits for the kernels that may use `allocation`, and throws if one has failed.
+void read(const Allocation* allocation, std::size_t offset, std::size_t bytes, void* destination);
+void write(const Allocation* allocation, std::size_t offset, std::size_t bytes, const void* source);
+void copy(const Allocation* destination, const Allocation* source);
 
 template <class Range> using ElementOf =
     std::remove_cvref_t<decltype(*std::data(std::declval<const Range&>()))>;
@@ -55,14 +61,14 @@ public:
   Array() = default;
 
   /// `count` elements whose bytes are zero.
-  explicit Array(std::size_t count, Memory memory = Memory::device)
+  explicit Array(std::size_t count, std::optional<Memory> memory = {})
       : Array(uninitialized(count, Device::current(), memory)) {
     detail::fill_with_zeros(allocation_);
   }
 
   template <detail::ContiguousRangeOf<T> Range>
     requires(!std::derived_from<Range, Span<const T>>)
-  explicit Array(const Range& elements, Memory memory = Memory::device)
+  explicit Array(const Range& elements, std::optional<Memory> memory = {})
       : Array(uninitialized(std::size(elements), Device::current(), memory)) {
     detail::copy_into(allocation_, static_cast<const void*>(std::data(elements)));
   }
@@ -71,9 +77,19 @@ public:
     detail::copy_into(allocation_, static_cast<const void*>(elements.begin()));
   }
 
-  static Array uninitialized(std::size_t count, Device device = Device::current(),
-                             Memory memory = Memory::device) {
-    return Array(Adopted{detail::allocate(device, count, sizeof(T), alignof(T), memory), count});
+  /// Kiln's streams are ordered after the memory's last user. Other streams must follow `Stream::current()`.
+  static Array uninitialized(std::size_t count, const Device& device = Device::current(),
+                             std::optional<Memory> memory = {}) {
+    return Array(Adopted{
+        detail::allocate(device, count, sizeof(T), alignof(T), memory.value_or(device.default_memory())),
+        count});
+  }
+
+  /// The application's own memory. `owner` is kept until the Array is gone and its kernels have run.
+  static Array adopt(T* data, std::size_t count, const Device& device = Device::current(),
+                     std::shared_ptr<const void> owner = {}) {
+    return Array(
+        Adopted{detail::adopt(device, static_cast<void*>(data), count * sizeof(T), std::move(owner)), count});
   }
 
   Array(const Array& other) noexcept : Span<T>(other), allocation_(other.allocation_) {
@@ -102,7 +118,7 @@ public:
   /// A copy on the same device, in the same kind of memory. Waits and throws as `to_vector` does.
   [[nodiscard]] Array clone() const {
     Array copy = uninitialized(this->size(), device(), memory());
-    detail::copy_out_of(allocation_, static_cast<void*>(copy.data()));
+    detail::copy(copy.allocation_, allocation_);
     return copy;
   }
 
@@ -110,11 +126,22 @@ public:
   [[nodiscard]] std::vector<T> to_vector() const {
     // A vector of bool packs its bits.
     std::vector<std::conditional_t<std::is_same_v<T, bool>, char, T>> elements(this->size());
-    detail::copy_out_of(allocation_, static_cast<void*>(elements.data()));
+    detail::read(allocation_, 0, this->size() * sizeof(T), static_cast<void*>(elements.data()));
     if constexpr (std::is_same_v<T, bool>)
       return {elements.begin(), elements.end()};
     else
       return elements;
+  }
+
+  /// One element. Each waits and throws as `to_vector` does.
+  [[nodiscard]] auto get(std::size_t index) const {
+    T value{};
+    detail::read(allocation_, offset_of(index), sizeof value, static_cast<void*>(std::addressof(value)));
+    return value;
+  }
+  void set(std::size_t index, const T& value) const {
+    detail::write(allocation_, offset_of(index), sizeof value,
+                  static_cast<const void*>(std::addressof(value)));
   }
 
 private:
@@ -128,6 +155,13 @@ private:
   explicit Array(Adopted memory)
       : Span<T>(static_cast<T*>(detail::address_of(memory.allocation)), memory.count),
         allocation_(memory.allocation) {}
+
+  [[nodiscard]] std::size_t offset_of(std::size_t index) const {
+    if (index >= this->size())
+      throw Error("index " + std::to_string(index) + " is out of range for size " +
+                  std::to_string(this->size()));
+    return index * sizeof(T);
+  }
 
   void swap(Array& other) noexcept {
     std::swap<Span<T>>(*this, other);

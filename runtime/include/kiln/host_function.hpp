@@ -37,7 +37,7 @@ template <class Result, class... Args> class HostFunction<Result(Args...)> {
   using Call = Hostcall<Result(Args...)>;
 
 public:
-  explicit HostFunction(std::function<Result(Args...)> function, Device device = Device::current())
+  explicit HostFunction(std::function<Result(Args...)> function, const Device& device = Device::current())
       : token_(Array<std::byte>::uninitialized(1, device)) {
     detail::HostHandler handler{.request_bytes = Call::request_bytes, .reply_bytes = 0, .call = {}};
     if constexpr (!std::is_void_v<Result>)

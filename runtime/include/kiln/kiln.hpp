@@ -1,8 +1,12 @@
-// All of Kiln, for the host and for kernels. <kiln/device.hpp> is the kernel side alone.
+// Kiln for the host and for kernels, but for <kiln/algorithm.hpp> and <kiln/dlpack.hpp>. <kiln/device.hpp> is
+// the kernel side alone.
 #pragma once
 
 #include <kiln/array.hpp>
+#include <kiln/autotune.hpp>
 #include <kiln/bundle.hpp>
+#include <kiln/context.hpp>
+#include <kiln/copy.hpp>
 #include <kiln/device.hpp>
 #include <kiln/error.hpp>
 #include <kiln/function.hpp>

@@ -29,6 +29,14 @@ private:
   }
 };
 
+/// Names a launch that has no label in a profile.
+struct CallSite {
+  explicit CallSite(const char* in = __builtin_FILE(), unsigned at = __builtin_LINE()) : file(in), line(at) {}
+
+  const char* file;
+  unsigned line;
+};
+
 /// How many threads to launch, and where. `kiln::threads` and `kiln::grid` make one.
 struct Shape {
   /// Threads, or blocks if there is a `block`.
@@ -37,15 +45,19 @@ struct Shape {
   std::size_t shared_bytes = 0;
   std::optional<Stream> stream = {};
   std::string name = {};
+  CallSite site = CallSite();
 
   /// Without this, the launch goes to the thread's default stream.
   [[nodiscard]] Shape on(const Stream& queue) const {
-    Shape shape = *this;
-    shape.stream = queue;
-    return shape;
+    return {.extent = extent,
+            .block = block,
+            .shared_bytes = shared_bytes,
+            .stream = queue,
+            .name = name,
+            .site = site};
   }
 
-  /// Names the launch in the errors that it throws.
+  /// Names the launch in a profile, and in the errors that it throws.
   [[nodiscard]] Shape label(std::string text) const {
     Shape shape = *this;
     shape.name = std::move(text);
@@ -61,12 +73,15 @@ struct Shape {
 };
 
 /// Exactly this many independent threads. Kiln picks the blocks, so the kernel may not use them.
-template <std::integral X, std::integral Y = int, std::integral Z = int> Shape threads(X nx, Y ny = 1,
-                                                                                       Z nz = 1) {
-  return {.extent = {nx, ny, nz}};
+template <std::integral X, std::integral Y = int, std::integral Z = int> Shape
+threads(X nx, Y ny = 1, Z nz = 1, const char* file = __builtin_FILE(), unsigned line = __builtin_LINE()) {
+  return {.extent = {nx, ny, nz}, .site = CallSite(file, line)};
 }
 
 /// `grid(100, 256)` or `grid({8, 8}, {16, 16})`, as CUDA's `<<<blocks, block>>>`.
-inline Shape grid(Extent blocks, Extent block) { return {.extent = blocks, .block = block}; }
+inline Shape grid(Extent blocks, Extent block, const char* file = __builtin_FILE(),
+                  unsigned line = __builtin_LINE()) {
+  return {.extent = blocks, .block = block, .site = CallSite(file, line)};
+}
 
 } // namespace kiln

@@ -1,6 +1,9 @@
 // Where kernels run: devices and their streams.
 #pragma once
 
+#include <kiln/memory.hpp>
+#include <kiln/tuning.hpp>
+
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -20,9 +23,15 @@ class Event;
 /// A handle to a GPU or to the CPU. Copies refer to the same device.
 class Device {
 public:
+  // Declared so that a move copies, and leaves no empty handle behind.
+  Device(const Device&) = default;
+  Device& operator=(const Device&) = default;
+  ~Device() = default;
+
   /// GPUs first, the best at the front, and the CPU last.
   static std::vector<Device> all();
-  /// Takes a back end (`cuda`), an id (`cuda:1`) or part of a name. Throws `DeviceError` if none matches.
+  /// Takes a back end (`cuda`), an id (`cuda:1`), part of a name, or `#1 name` for the second with that in
+  /// its name. Throws `DeviceError` if none matches.
   static Device find(std::string_view description);
   /// Finds a device and makes it this thread's current one.
   static Device select(std::string_view description);
@@ -35,6 +44,16 @@ public:
   /// What its kernels are compiled for, such as `sm_90`.
   [[nodiscard]] std::string target() const;
   [[nodiscard]] std::size_t memory_bytes() const;
+  [[nodiscard]] bool is_cpu() const;
+  [[nodiscard]] long limit(Limit which) const;
+  /// Its context's `Settings::memory`.
+  [[nodiscard]] Memory default_memory() const;
+  [[nodiscard]] MemoryUse memory_use() const;
+  /// Gives the driver all that the pool keeps for reuse, once queued kernels are done with it.
+  void trim() const;
+
+  /// Sets a `Tunable` for this kind of device, for the kernels that are asked for or launched from now on.
+  void tune(const std::string& name, long value) const;
   /// How many kernels this process has compiled for it.
   [[nodiscard]] std::size_t compile_count() const;
 
@@ -52,16 +71,20 @@ public:
 
 private:
   friend detail::Access;
-  explicit Device(detail::DeviceState& state) : state_(&state) {}
+  explicit Device(std::shared_ptr<detail::DeviceState> state) : state_(std::move(state)) {}
 
-  detail::DeviceState* state_;
+  std::shared_ptr<detail::DeviceState> state_;
 };
 
 /// A queue whose kernels run in order. Each thread also has a default one on each device.
 /// Copies refer to the same stream, and the last one waits for it.
 class Stream {
 public:
-  explicit Stream(Device device = Device::current());
+  explicit Stream(const Device& device = Device::current());
+  /// This thread's default stream on that device.
+  static Stream current(const Device& device = Device::current());
+  /// The application's own `CUstream` or `hipStream_t`, which must outlive the result and its copies.
+  static Stream adopt(void* native, const Device& device = Device::current());
   // Declared so that a move copies, and leaves no empty handle behind.
   Stream(const Stream&) = default;
   Stream& operator=(const Stream&) = default;
@@ -77,6 +100,8 @@ public:
 
 private:
   friend detail::Access;
+  explicit Stream(std::shared_ptr<detail::StreamState> state) : state_(std::move(state)) {}
+
   std::shared_ptr<detail::StreamState> state_;
 };
 

@@ -8,6 +8,10 @@
 
 namespace kiln {
 
+inline bool is_pointer_or_span(const Type& type) {
+  return type.value.kind == Kind::pointer || type.value.kind == Kind::span;
+}
+
 /// A scalar, pointer, Span or Array somewhere in the functor or the arguments.
 struct Field {
   /// How a user would name it, such as `argument 2.image.width`.

@@ -18,12 +18,14 @@ struct CacheSettings {
   std::string directory;
   std::uint64_t max_bytes = 0;
 
-  static CacheSettings from_environment();
+  /// What is not given comes from the environment.
+  static CacheSettings from_environment(const std::optional<std::string>& folder = {},
+                                        std::optional<std::uint32_t> mebibytes = {});
 };
 
 class DiskCache {
 public:
-  enum class Kind : std::uint8_t { kernel, header, unfinished };
+  enum class Kind : std::uint8_t { kernel, header, tuning, unfinished };
 
   /// Creates the folder if it is missing.
   explicit DiskCache(CacheSettings settings);

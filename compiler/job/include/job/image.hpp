@@ -2,6 +2,7 @@
 
 #include <job/argument_map.hpp>
 #include <job/dependency.hpp>
+#include <job/limits.hpp>
 #include <kiln/resources.hpp>
 #include <kiln/stage.hpp>
 
@@ -66,6 +67,11 @@ struct KernelInfo {
   /// Where the argument block has pointers whose atomics would be faster as `Facts::device_memory`.
   std::vector<std::uint32_t> atomic_pointers;
   std::optional<Resources> resources;
+  std::vector<Constant> constants;
+  /// Where the argument block has pointers that the kernel follows.
+  std::vector<std::uint32_t> followed_pointers;
+  /// Whether it may also write through pointers that it finds elsewhere.
+  bool has_untraced_writes = true;
 
   [[nodiscard]] bool uses_blocks() const { return !block_operation.empty(); }
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <job/argument_map.hpp>
+#include <job/limits.hpp>
 #include <job/target.hpp>
 #include <kiln/options.hpp>
 
@@ -60,11 +61,13 @@ enum class Output : std::uint8_t { image, llvm, assembly, object };
 /// What a launch knows of its arguments. An image made with facts is only for launches of which they hold.
 struct Facts {
   /// Where the argument block has pointers into the device's own ordinary memory.
-  std::vector<std::uint32_t> device_memory;
+  std::vector<std::uint32_t> device_memory = {};
+  /// In place of what `Job::limits` would give them.
+  std::vector<Constant> constants = {};
 
   bool operator==(const Facts&) const = default;
   /// To follow a kernel's name. Empty for no facts.
-  [[nodiscard]] std::string description() const { return device_memory.empty() ? "" : " on device memory"; }
+  [[nodiscard]] std::string description() const;
 };
 
 /// The compiler's whole input.
@@ -78,6 +81,8 @@ struct Job {
   /// For other device code to call. Its first parameter is a `detail::ResultSlot`.
   bool is_device_function = false;
   bool keeps_stages = false;
+  /// Empty without a device.
+  std::optional<Limits> limits = {};
 
   [[nodiscard]] const std::string& name() const;
   /// Such as `Axpy(float, float*)`.

@@ -9,6 +9,9 @@ namespace kiln {
 
 enum class Isa : std::uint8_t { host, ptx, gcn };
 
+/// The first with PTX's memory model, and with barriers that count a thread that has exited.
+inline constexpr unsigned oldest_capability = 70;
+
 /// What an image is compiled for. Whether the processor exists is for the compiler to say.
 struct Target {
   Isa isa = Isa::host;
@@ -23,6 +26,8 @@ struct Target {
   [[nodiscard]] std::string id() const;
   /// For NVIDIA: the 90 of `sm_90a`.
   [[nodiscard]] unsigned capability() const;
+  /// The newest that the compiler knows and a chip of that capability runs.
+  static Target for_capability(unsigned capability);
   /// Whether a device of this target can run an image that was compiled for `image`.
   [[nodiscard]] bool runs(const Target& image) const;
 };

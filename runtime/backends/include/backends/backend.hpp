@@ -17,23 +17,14 @@
 
 namespace kiln::backend {
 
-struct Limits {
-  std::array<std::uint32_t, 3> block;
-  std::array<std::uint32_t, 3> grid;
-  /// Static and dynamic together.
-  std::size_t shared_bytes;
-  /// In one dimension of one grid.
-  std::uint64_t threads = std::numeric_limits<std::uint64_t>::max();
-};
-
 struct Description {
   std::string id;
   std::string name;
   Target target;
   std::size_t memory_bytes = 0;
-  /// For ranking GPUs.
-  unsigned multiprocessors = 0;
   Limits limits;
+  /// In one dimension of one grid.
+  std::uint64_t max_threads = std::numeric_limits<std::uint64_t>::max();
   /// With `target`, all that decides whether an image made for this device suits another.
   std::string model = {};
 };
@@ -86,6 +77,9 @@ public:
   /// What is queued later waits for an event of the same device.
   virtual void follow(const Event& event) = 0;
   virtual void wait() = 0;
+  [[nodiscard]] virtual bool is_idle() = 0;
+  /// Whether the application is recording its launches in a graph. It may then not be waited for.
+  [[nodiscard]] virtual bool is_capturing() = 0;
   [[nodiscard]] virtual void* native_handle() const = 0;
 };
 
@@ -96,7 +90,11 @@ public:
   /// Null when there is too little memory.
   virtual void* allocate(std::size_t bytes, Memory kind) = 0;
   virtual void release(void* address, Memory kind) noexcept = 0;
+  /// Whether the driver has mapped this address for kernels.
+  [[nodiscard]] virtual bool can_reach(const void* address) = 0;
   virtual std::unique_ptr<Queue> create_queue() = 0;
+  /// The application keeps its stream, and destroys it.
+  virtual std::unique_ptr<Queue> adopt_queue(void* native) = 0;
   /// Turns an image into one that loads at once, where the driver has to do part of the compiling.
   virtual void assemble(Image& /*image*/) {}
   virtual std::unique_ptr<Program> load(const Image& image) = 0;
