@@ -64,7 +64,10 @@ Dependency Dependency::observe(std::string path, Aspect aspect, bool is_system) 
   return {.path = std::move(path), .aspect = aspect, .seen = seen, .is_system = is_system};
 }
 
-bool Dependency::is_current() const { return aspect != Aspect::clock && look_at(path, aspect) == seen; }
+bool Dependency::is_current() const {
+  const bool can_tell = aspect != Aspect::clock && (aspect != Aspect::build || seen != missing);
+  return can_tell && look_at(path, aspect) == seen;
+}
 
 std::string Dependency::change() const {
   if (aspect == Aspect::clock)

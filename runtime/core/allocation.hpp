@@ -69,8 +69,8 @@ public:
     if (after == allocations_.begin())
       return false;
     const Allocation& allocation = *std::prev(after)->second;
-    if (!std::less<const void*>()(address,
-                                  static_cast<const std::byte*>(allocation.address) + allocation.capacity))
+    if (!std::less()(static_cast<const std::byte*>(address),
+                     static_cast<const std::byte*>(allocation.address) + allocation.capacity))
       return false;
     action(allocation);
     return true;

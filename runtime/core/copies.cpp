@@ -94,8 +94,7 @@ void copy(const Allocation* destination, const Allocation* source) {
 void copy_bytes(Span<std::byte> to, Span<const std::byte> from, const Stream* stream) {
   if (to.empty())
     return;
-  if (std::less<const std::byte*>()(to.data(), from.end()) &&
-      std::less<const std::byte*>()(from.data(), to.end()))
+  if (std::less()(to.data(), from.end()) && std::less()(from.data(), to.end()))
     throw Error("the source and the destination of a copy overlap");
   DeviceState& device = stream ? Access::state(*stream).device() : current_device();
   const std::array owners{owner_of(to, device.context()), owner_of(from, device.context())};

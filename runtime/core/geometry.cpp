@@ -27,10 +27,10 @@ std::array<std::uint32_t, 3> pick_block(const std::array<std::uint64_t, 3>& thre
   };
   // A wave's width in x keeps accesses coalesced; x then takes whatever y and z leave.
   const std::uint32_t total = std::bit_floor(std::min(preferred_threads, kernel.max_block_threads));
-  const std::uint32_t rest = total / fit(0, std::min(wave, total));
+  const std::uint32_t rest = total >> std::countr_zero(fit(0, std::min(wave, total)));
   const std::uint32_t y = fit(1, rest);
-  const std::uint32_t z = fit(2, rest / y);
-  const std::uint32_t x = fit(0, total / (y * z));
+  const std::uint32_t z = fit(2, rest >> std::countr_zero(y));
+  const std::uint32_t x = fit(0, total >> std::countr_zero(y * z));
   // Threads past the count do nothing, so a row can be as wide as the kernel demands.
   const std::uint32_t fewest = kernel.image.info.min_threads;
   return x * y * z < fewest ? std::array{fewest, 1U, 1U} : std::array{x, y, z};

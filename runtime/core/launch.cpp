@@ -91,13 +91,32 @@ void launch_grids(const CompiledKernel& kernel, const Geometry& geometry, backen
   }
 }
 
+/// The usual case, which is worth the divisions that it saves. False if it takes more than one grid.
+bool fit_one_grid(const Geometry& geometry, const Limits& limits, abi::LaunchHeader& header) {
+  for (unsigned dimension = 0; dimension < 3; ++dimension) {
+    if (geometry.threads[dimension] > abi::max_count - abi::max_block_threads)
+      return false;
+    const auto count = static_cast<std::uint32_t>(geometry.threads[dimension]);
+    const std::uint32_t block = geometry.block[dimension];
+    header.origin[dimension] = 0;
+    header.count[dimension] = count;
+    header.grid_size[dimension] = count <= block ? 1 : (count + block - 1) / block;
+    if (header.grid_size[dimension] > limits.grid(dimension))
+      return false;
+  }
+  return true;
+}
+
 void launch_with_mail(const CompiledKernel& kernel, const Geometry& geometry, StreamState& stream,
                       abi::LaunchHeader& header) {
   MailServer* const mail = uses_mail(kernel.image.info) ? &stream.mail() : nullptr;
   if (mail)
     mail->open(stream.queue());
   try {
-    launch_grids(kernel, geometry, stream.queue(), header, 2);
+    if (fit_one_grid(geometry, kernel.device->description().limits, header))
+      stream.queue().launch(*kernel.program, header);
+    else
+      launch_grids(kernel, geometry, stream.queue(), header, 2);
   } catch (const Error&) {
     if (mail)
       mail->close(stream.queue());

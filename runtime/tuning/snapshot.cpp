@@ -8,9 +8,9 @@
 namespace kiln::detail {
 
 Snapshot::Snapshot(DeviceState& device) : device_(device), last_serial_(device.pool().last_serial()) {
-  if (active_)
+  if (current)
     throw Error("kiln::autotune cannot run inside another");
-  active_ = this;
+  current = this;
 }
 
 void Snapshot::save(DeviceState& device, Span<std::byte> place, std::shared_ptr<const Allocation> kept) {

@@ -12,9 +12,9 @@ public:
   explicit Snapshot(DeviceState& device);
   Snapshot(const Snapshot&) = delete;
   Snapshot& operator=(const Snapshot&) = delete;
-  ~Snapshot() { active_ = nullptr; }
+  ~Snapshot() { current = nullptr; }
 
-  static Snapshot* active() { return active_; }
+  static Snapshot* active() { return current; }
 
   void add(const Allocation& allocation);
   /// For memory that is not from the pool.
@@ -36,7 +36,7 @@ private:
   };
   void save(DeviceState& device, Span<std::byte> place, std::shared_ptr<const Allocation> kept);
 
-  static inline thread_local Snapshot* active_ = nullptr;
+  static inline thread_local Snapshot* current = nullptr;
   DeviceState& device_;
   std::uint64_t last_serial_;
   std::vector<Saved> saved_;

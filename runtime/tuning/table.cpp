@@ -35,7 +35,7 @@ long number_in(std::string_view text) {
   return number;
 }
 
-const std::string& checked_name(const std::string& name) {
+std::string checked_name(std::string name) {
   if (name.empty() || name.find_first_of("=#[] \t\r\n\v\f") != std::string::npos)
     throw Error(fmt::format("'{}' cannot name a tuning parameter", name));
   return name;

@@ -113,7 +113,9 @@ TEST_F(DiskCache, AnotherBuildOfTheCompilerMisses) {
     fs::create_symlink(prefix() / folder, directory / ("copy/" + folder));
   EXPECT_THAT(answer(), compiles("11"));
   ++executable.at(executable.find(std::string("\3\0\0\0GNU", 8)) + 8);
-  directory.write("copy/bin/kiln", executable);
+  // The old one may still be running.
+  fs::remove(directory / "copy/bin/kiln");
+  fs::permissions(directory.write("copy/bin/kiln", executable), fs::perms::owner_all);
   EXPECT_THAT(answer(), compiles("11", "the compiler has changed"));
 }
 

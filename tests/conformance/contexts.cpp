@@ -16,6 +16,7 @@ TEST_P(Conformance, ContextsWorkSideBySideWithTheirOwnSettings) {
   const TemporaryDirectory directory;
   std::array<std::string, 3> logs;
   std::vector<std::jthread> threads;
+  threads.reserve(logs.size());
   for (std::size_t index = 0; index < logs.size(); ++index)
     threads.emplace_back([&, index] {
       const auto memory = static_cast<kiln::Memory>(index);

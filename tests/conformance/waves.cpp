@@ -65,6 +65,15 @@ bool takes_part(unsigned thread, unsigned skip) {
   return thread % skip != 1 && (skip > 5 || thread < 64 || thread >= 128);
 }
 
+std::array<unsigned, 3> reductions_at(unsigned thread, unsigned block, unsigned wave, unsigned skip) {
+  std::array<unsigned, 3> expected{};
+  for (unsigned other = 0; other < block && takes_part(thread, skip); ++other)
+    if (takes_part(other, skip))
+      expected = {expected[0] + (other / wave == thread / wave ? other : 0), expected[1] + (2 * other),
+                  other};
+  return expected;
+}
+
 TEST_P(Conformance, ReductionsCountOnlyTheThreadsThatAreThere) {
   for (const unsigned wave : wave_sizes())
     for (const auto& [block, gap] : {std::pair(1024U, 2000U), {100U, 2000U}, {200U, 5U}, {1U, 9U}}) {
@@ -82,14 +91,9 @@ TEST_P(Conformance, ReductionsCountOnlyTheThreadsThatAreThere) {
             kiln::block_reduce(thread, [](unsigned a, unsigned b) { return std::max(a, b); })};
       });
       const auto results = out.to_vector();
-      for (unsigned thread = 0; thread < block; ++thread) {
-        std::array<unsigned, 3> expected{};
-        for (unsigned other = 0; other < block && takes_part(thread, skip); ++other)
-          if (takes_part(other, skip))
-            expected = {expected[0] + (other / wave == thread / wave ? other : 0), expected[1] + (2 * other),
-                        other};
-        ASSERT_EQ(results[(2 * block) + thread], expected) << block << ' ' << thread;
-      }
+      for (unsigned thread = 0; thread < block; ++thread)
+        ASSERT_EQ(results[(2 * block) + thread], reductions_at(thread, block, wave, skip))
+            << block << ' ' << thread;
     }
 }
 

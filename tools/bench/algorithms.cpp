@@ -80,7 +80,7 @@ private:
     if (!holds)
       throw std::runtime_error("an algorithm's result is wrong");
   }
-  template <class Test> void require_all(std::size_t count, Test test) {
+  template <class Test> void require_all(std::size_t count, const Test& test) {
     require(kiln::transform_reduce(count, true, std::logical_and(), test, stream_));
   }
 

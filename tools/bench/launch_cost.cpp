@@ -28,6 +28,8 @@ void launch_cost() {
   const kiln::Array x(std::vector<float>(count, 1));
   const kiln::Array<float> y(count);
   const kiln::Stream stream;
+  const kiln::Stream shared;
+  auto* const native = static_cast<CUstream>(shared.native_handle());
   const kiln::Kernel kernel =
       kiln::function(Axpy{}, kiln::types<float, kiln::Span<float>, kiln::Span<float>>);
   const PeerKernel peer(compile_with_nvrtc(suite("axpy").front().source()), "axpy");
@@ -46,13 +48,14 @@ void launch_cost() {
     };
   };
   const auto raw = each_of_batch([&] {
-    check(cuLaunchKernel(peer.function(), 1, 1, 1, count, 1, 1, 0,
-                         static_cast<CUstream>(stream.native_handle()), parameters.data(), nullptr));
+    check(cuLaunchKernel(peer.function(), 1, 1, 1, count, 1, 1, 0, native, parameters.data(), nullptr));
   });
   const auto deduced = each_of_batch([&] { kiln::launch(kiln::threads(count).on(stream), Axpy{}, a, x, y); });
   const auto lambda =
       each_of_batch([&] { kiln::launch(kiln::threads(count).on(stream), [=] { Axpy{}(a, x, y); }); });
   const auto handle = each_of_batch([&] { kernel(kiln::threads(count).on(stream), a, x, y); });
+  const auto on_shared =
+      each_of_batch([&] { kiln::launch(kiln::threads(count).on(shared), Axpy{}, a, x, y); });
   const auto without_context = [&] {
     CUcontext context = nullptr;
     check(cuCtxPopCurrent(&context));
@@ -60,10 +63,14 @@ void launch_cost() {
     check(cuCtxPushCurrent(context));
     return seconds;
   };
-  const std::array names{"`cuLaunchKernel`", "`kiln::launch` of a functor",
+  const std::array names{"`cuLaunchKernel`",
+                         "`kiln::launch` of a functor",
                          "the same, with no CUDA context current",
-                         "`kiln::launch` of a lambda that captures two Arrays", "a `Kernel`"};
-  const std::vector<double> times = medians(rounds, {raw, deduced, without_context, lambda, handle});
+                         "the same, on a stream that other code has",
+                         "`kiln::launch` of a lambda that captures two Arrays",
+                         "a `Kernel`"};
+  const std::vector<double> times =
+      medians(rounds, {raw, deduced, without_context, on_shared, lambda, handle});
   if (y.to_vector() != std::vector(count, static_cast<float>(names.size() * batch * (rounds + 1))))
     throw std::runtime_error("some launches did not run");
 

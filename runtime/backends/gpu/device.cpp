@@ -103,7 +103,10 @@ public:
   [[nodiscard]] bool is_idle() override { return is_ready(device_, driver_.query_stream, stream_); }
 
   [[nodiscard]] bool is_capturing() override {
-    const Current current(device_);
+    // Only the handles for a default stream, which are small numbers, depend on what is current.
+    std::optional<Current> current;
+    if (reinterpret_cast<std::uintptr_t>(stream_) <= 2)
+      current.emplace(device_);
     int status = 0;
     // If this fails, so does whatever is done with the stream next.
     return driver_.query_capture.unchecked(stream_, &status) == success && status != 0;

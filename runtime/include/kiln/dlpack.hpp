@@ -72,7 +72,7 @@ template <class T, unsigned Rank> DLManagedTensor* to_dlpack(const Array<T>& arr
     Array<T> array;
     std::array<std::int64_t, Rank> shape{};
     std::array<std::int64_t, Rank> strides{};
-    DLManagedTensor tensor{};
+    DLManagedTensor tensor{}; // NOLINT(bugprone-invalid-enum-default-initialization): set below
   };
   std::ignore = array.empty() ? T{} : array.get(0);
   auto* exported = new Export{.array = array};

@@ -24,18 +24,26 @@ template <class T, class Combine, class ValueAt> struct ReduceBlocks {
       return combine(fold<Count / 2>(first, step), fold<Count / 2>(first + (Count / 2 * step), step));
   }
 
+  /// The same where the range ends.
+  template <std::size_t... Index> [[nodiscard]] T fold_rest(std::size_t first, std::size_t step,
+                                                            std::index_sequence<Index...> /*indices*/) const {
+    const std::array<T, each> values{
+        (first + (Index * step) < count ? static_cast<T>(value_at(first + (Index * step))) : initial)...};
+    T total = values[0];
+    ((total = Index != 0 && first + (Index * step) < count ? static_cast<T>(combine(total, values[Index]))
+                                                           : total),
+     ...);
+    return total;
+  }
+
   void operator()() const {
     const std::size_t row = block_size();
     std::size_t first = (block_id() * row * each) + thread_id();
     if (first >= count)
       return;
     const auto part = [&] {
-      if (first + ((each - 1) * row) < count)
-        return fold<each>(first, row);
-      T partial = value_at(first);
-      for (std::size_t index = first + row; index < count; index += row)
-        partial = combine(partial, static_cast<T>(value_at(index)));
-      return partial;
+      return first + ((each - 1) * row) < count ? fold<each>(first, row)
+                                                : fold_rest(first, row, std::make_index_sequence<each>());
     };
     T total = part();
     while ((first += grid_size() * row * each) < count)
@@ -86,10 +94,11 @@ Array<T> reduce_once(std::size_t count, const T& initial, const Combine& combine
   using OnGpu = ReduceBlocks<T, Combine, ValueAt>;
   const Device device = stream.device();
   const unsigned block = algorithm_block(device);
-  // No more than one block can finish.
+  // As many as one block can add up in a step.
   const std::size_t most = std::min<std::size_t>(block * OnGpu::each, device.limit(Limit::grid_x));
-  const std::size_t parts =
-      device.is_cpu() ? divide_up(count, OnCpu::run) : std::min(divide_up(count, block * OnGpu::each), most);
+  const std::size_t parts = device.is_cpu()
+                                ? divide_up(count, OnCpu::run)
+                                : std::clamp<std::size_t>(most, 1, divide_up(count, block * OnGpu::each));
   // The host reads the last one where it is.
   auto totals = Array<T>::uninitialized(parts, device, parts == 1 ? Memory::pinned : Memory::device);
   if (device.is_cpu())

@@ -15,6 +15,9 @@ template <class T> struct TileBoard {
   enum State : std::uint8_t { missing, own_total, running_total };
   static constexpr std::size_t words = divide_up(sizeof(T), sizeof(std::uint32_t));
 
+  /// Among these, waiting costs more than polling.
+  static constexpr std::size_t few_tiles = 256;
+
   /// The last counts the tiles that have begun.
   Span<std::uint64_t> cells;
 
@@ -37,16 +40,27 @@ template <class T> struct TileBoard {
     return static_cast<State>(states);
   }
 
+  /// Polling would take bandwidth from the tiles that are being waited for.
+  static void rest(unsigned nanoseconds) {
+    if (target_is("nvidia"))
+      intrinsic("llvm.nvvm.nanosleep", nanoseconds);
+  }
+
   /// The total of all before `tile`, in lane 0. A whole wave looks back, a tile for each lane.
   template <class Combine> [[nodiscard]] T total_before(std::size_t tile, const Combine& combine) const {
     const unsigned lane = lane_id();
     T total{};
+    if (tile >= few_tiles)
+      rest(1000);
     for (std::size_t end = tile;; end -= wave_size()) {
       T value{};
       State state = lane < end ? missing : running_total;
-      while (wave_any(state == missing))
+      for (;; rest(tile < few_tiles ? 0 : 500)) {
         if (state == missing)
           state = read(end - 1 - lane, value);
+        if (!wave_any(state == missing))
+          break;
+      }
       const LaneMask complete = ballot(state == running_total);
       const unsigned last = complete == 0 ? wave_size() - 1 : __builtin_ctzll(complete);
       for (unsigned delta = 1; delta < wave_size(); delta *= 2)
@@ -87,7 +101,7 @@ template <class T, class Combine, bool IsExclusive,
     const std::size_t tile = target_is("nvidia") ? block_id() : ticket[0];
     const unsigned wave = thread_id() / wave_size();
     const std::size_t first =
-        (tile * block_size() * each) + (wave * wave_size() * each) + (lane_id() * width);
+        (tile * block_size() * each) + (each * wave * wave_size()) + (lane_id() * width);
     const bool is_wide =
         (tile + 1) * block_size() * each <= in.size() &&
         (reinterpret_cast<std::uintptr_t>(in.data()) | reinterpret_cast<std::uintptr_t>(out.data())) %
@@ -109,6 +123,8 @@ template <class T, class Combine, bool IsExclusive,
     if (is_wide) {
       KILN_UNROLL for (std::size_t row = 0; row < Rows; ++row) groups[row] = *std::assume_aligned<alignment>(
           reinterpret_cast<const Group*>(in.data() + first + (row * wave_size() * width)));
+      // LLVM would otherwise merge these with the narrow reads below.
+      __asm__ volatile("" ::: "memory");
     } else {
       KILN_UNROLL for (std::size_t index = 0; index < each; ++index) groups[index / width][index % width] =
           in.data()[std::min(first + place_of(index), in.size() - 1)];
