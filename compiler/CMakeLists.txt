@@ -1,7 +1,7 @@
 add_subdirectory(job)
 include(../tools/cmake/StaticLlvm.cmake)
 
-file(GLOB compiler_sources CONFIGURE_DEPENDS *.cpp frontend/*.cpp passes/*.cpp targets/*.cpp)
+file(GLOB compiler_sources CONFIGURE_DEPENDS *.cpp frontend/*.cpp passes/*.cpp specialize/*.cpp targets/*.cpp)
 add_library(kiln_compiler STATIC ${compiler_sources})
 target_include_directories(kiln_compiler PUBLIC .)
 target_link_libraries(kiln_compiler PUBLIC kiln_job kiln_llvm_headers PRIVATE kiln_device_headers ${CMAKE_DL_LIBS})

@@ -30,6 +30,11 @@ unsigned max_threads(const Options& options) {
   return options.max_threads == 0 ? abi::max_block_threads : options.max_threads;
 }
 
+unsigned max_threads(const Job& job) {
+  const auto [x, y, z] = job.facts.launch.value_or(LaunchFacts{}).block;
+  return x * y * z == 0 ? max_threads(job.options) : x * y * z;
+}
+
 void check_options(const Options& options) {
   if (!options.name.empty() && (llvm::isDigit(options.name[0]) || options.name == "_" ||
                                 !llvm::all_of(options.name, is_symbol_character)))
@@ -153,7 +158,7 @@ Image compile(const Job& job, const CacheSettings& cache) {
   };
   unit.info.name = parsed.name;
   unit.info.min_threads = std::max(job.options.min_threads, 1U);
-  unit.info.max_threads = max_threads(job.options);
+  unit.info.max_threads = max_threads(job);
   unit.info.arguments = std::move(parsed.arguments);
   bind_globals(unit, unit.module, 0, std::holds_alternative<SourceKernel>(job.kernel));
   llvm::append_range(unit.dependencies, parsed.dependencies);
@@ -178,11 +183,19 @@ Image compile(const Job& job, const CacheSettings& cache) {
   lower_atomic_scopes(unit, target->scope_names());
   lower_primitives(unit);
   retarget(unit, *target);
+  if (!job.options.fast_math)
+    target->settle_arithmetic(unit);
   llvm::Function& kernel = target->add_kernel(unit);
   target->legalize(unit);
   name_kernel(unit, kernel);
   verify(unit);
   end_stage("lower", "lowered.ll");
+
+  if (job.facts.launch || !job.facts.values.empty()) {
+    target->specialize(unit);
+    verify(unit);
+    end_stage("specialise", "specialised.ll");
+  }
 
   run_passes(unit.module, target->optimization_pipeline(), &target->machine());
   target->after_optimization(unit);

@@ -14,7 +14,7 @@ foreach(vendor cuda hip)
   target_link_libraries(kiln_${vendor} PRIVATE kiln_gpu)
 endforeach()
 
-file(GLOB runtime_sources CONFIGURE_DEPENDS core/*.cpp jit/*.cpp profile/*.cpp tuning/*.cpp)
+file(GLOB runtime_sources CONFIGURE_DEPENDS core/*.cpp jit/*.cpp profile/*.cpp tuning/*.cpp variants/*.cpp)
 add_library(kiln SHARED ${runtime_sources})
 add_library(kiln::kiln ALIAS kiln)
 target_compile_features(kiln PUBLIC cxx_std_20)

@@ -14,7 +14,7 @@ endforeach()
 add_library(kiln_process STATIC support/process.cpp)
 target_include_directories(kiln_process PUBLIC .)
 
-add_library(kiln_test_support STATIC support/images.cpp support/main.cpp)
+add_library(kiln_test_support STATIC support/images.cpp support/main.cpp support/random_kernel.cpp)
 target_include_directories(kiln_test_support PUBLIC ../examples ../runtime/backends)
 target_compile_definitions(kiln_test_support PUBLIC __HIP_PLATFORM_AMD__)
 target_link_libraries(kiln_test_support PUBLIC kiln::kiln kiln_job kiln_process GTest::gmock ${CMAKE_DL_LIBS})

@@ -163,6 +163,9 @@ private:
     const std::size_t first_field = map_.fields.size();
     add_members(record, place);
     const std::span added = std::span(map_.fields).subspan(first_field);
+    if (is_kiln_class(&record, "CompiledIn"))
+      for (Field& field : added)
+        field.is_constant = true;
     // A class that copies itself by hand is harmless if it is all numbers, as Eigen's matrices are.
     if (llvm::any_of(record.ctors(),
                      [](const auto* ctor) { return ctor->isCopyConstructor() && ctor->isUserProvided(); }) &&

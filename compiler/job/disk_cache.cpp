@@ -21,8 +21,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr FrameFormat entry_format{.magic = "KILNCACH", .noun = "cache entry", .version = 1};
-constexpr std::array<std::string_view, 4> suffixes{".kiln-kernel", ".kiln-header", ".kiln-tuning",
-                                                   ".kiln-unfinished"};
+constexpr std::array<std::string_view, 5> suffixes{".kiln-kernel", ".kiln-header", ".kiln-tuning",
+                                                   ".kiln-variants", ".kiln-unfinished"};
 /// Holds the size of the cache. Its first byte's lock guards that, and each key locks another.
 constexpr const char* ledger = "kiln.ledger";
 constexpr int private_file = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;

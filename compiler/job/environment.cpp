@@ -4,14 +4,37 @@
 
 #include <fmt/core.h>
 
+#include <unistd.h>
+
 #include <charconv>
-#include <cstdlib>
+#include <cstring>
 
 namespace kiln {
 
+namespace {
+thread_local char** own_variables = nullptr;
+} // namespace
+
+Environment::Environment() {
+  for (char** entry = variables(); entry && *entry; ++entry)
+    entries_.emplace_back(*entry);
+}
+
+void Environment::use_in_this_thread() {
+  for (std::string& entry : entries_)
+    pointers_.push_back(entry.data());
+  pointers_.push_back(nullptr);
+  own_variables = pointers_.data();
+}
+
+char** Environment::variables() { return own_variables ? own_variables : environ; }
+
 std::string setting(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value ? value : "";
+  const std::string start = std::string(variable) + '=';
+  for (char** entry = Environment::variables(); entry && *entry; ++entry)
+    if (std::strncmp(*entry, start.c_str(), start.size()) == 0)
+      return *entry + start.size();
+  return "";
 }
 
 std::uint32_t number_setting(const char* variable, std::uint32_t by_default) {

@@ -117,6 +117,7 @@ Hash identity_of(const Job& job) {
     std::ranges::transform(kernel->types, kernel->types.begin(), compact);
   }
   essence.options.target.clear();
+  essence.options.specialize = true;
   for (Source& source : essence.options.link)
     source = without_place(*SourceText::of(source)).share();
   for (const PortableLibrary& library : job.libraries)

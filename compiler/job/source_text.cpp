@@ -34,14 +34,6 @@ Source Source::text(std::string code, SourceOptions options) {
   return SourceText::from_text(std::move(code), std::move(options)).share();
 }
 
-std::string Facts::description() const {
-  std::string text = device_memory.empty() ? "" : " on device memory";
-  for (const Constant& constant : constants)
-    text += fmt::format("{} {} = {}", &constant == constants.data() ? " with" : ",", constant.name,
-                        constant.value);
-  return text;
-}
-
 const std::string& Job::name() const {
   return std::visit([](const auto& any) -> const std::string& { return any.name; }, kernel);
 }

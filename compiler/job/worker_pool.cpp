@@ -58,6 +58,14 @@ public:
   /// False if the process has stopped taking jobs.
   [[nodiscard]] bool send(std::string_view message) const { return send_message(socket_, message); }
 
+  /// Waits for the answer, or ends the process if that is asked for first.
+  void await(const std::stop_token& stop) const {
+    const std::stop_callback interruption(stop, [this] { shutdown(socket_, SHUT_RDWR); });
+    pollfd events{.fd = socket_, .events = POLLIN, .revents = 0};
+    while (poll(&events, 1, -1) < 0 && errno == EINTR) {
+    }
+  }
+
   Reply receive() {
     if (const std::optional<std::string> reply = receive_message(socket_))
       return decode<Reply>(*reply);
@@ -89,7 +97,8 @@ private:
 
     std::string command = "worker";
     const std::array<char*, 3> arguments{path.data(), command.data(), nullptr};
-    const int error = posix_spawn(&process_, path.c_str(), &files, &attributes, arguments.data(), environ);
+    const int error =
+        posix_spawn(&process_, path.c_str(), &files, &attributes, arguments.data(), Environment::variables());
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     return error;
@@ -140,7 +149,7 @@ WorkerPool::WorkerPool(unsigned size) : places_(std::max(size, 1U)) {}
 
 WorkerPool::~WorkerPool() = default;
 
-Image WorkerPool::compile(const Request& request, const std::string& compiler) {
+Image WorkerPool::compile(const Request& request, const std::string& compiler, const std::stop_token& stop) {
   const std::string message = encode(request);
   Turn turn(*this);
   std::unique_ptr<Worker> busy = std::move(turn.worker);
@@ -149,6 +158,7 @@ Image WorkerPool::compile(const Request& request, const std::string& compiler) {
     // If this fails too, so does the receiving.
     std::ignore = busy->send(message);
   }
+  busy->await(stop);
   Reply reply = busy->receive();
   const auto* diagnostic = std::get_if<Diagnostic>(&reply);
   if (!diagnostic || !diagnostic->is_fatal)

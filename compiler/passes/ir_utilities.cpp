@@ -3,6 +3,7 @@
 #include <kiln/error.hpp>
 
 #include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InlineAsm.h>
@@ -37,6 +38,12 @@ std::vector<llvm::CallInst*> calls_to(llvm::Function* function) {
 
 std::vector<llvm::CallInst*> calls_to(llvm::Module& module, llvm::StringRef name) {
   return calls_to(module.getFunction(name));
+}
+
+std::vector<llvm::CallInst*> calls_to(llvm::Function& caller, llvm::StringRef name) {
+  std::vector<llvm::CallInst*> calls = calls_to(*caller.getParent(), name);
+  std::erase_if(calls, [&](const llvm::CallInst* call) { return call->getFunction() != &caller; });
+  return calls;
 }
 
 FunctionSet direct_callers_of(llvm::Module& module, llvm::ArrayRef<llvm::StringRef> names) {
@@ -89,6 +96,20 @@ void inline_call(llvm::CallBase& call) {
     throw CompileError(std::string("cannot inline a call: ") + result.getFailureReason());
 }
 
+llvm::SmallVector<llvm::BasicBlock*> copy_blocks(llvm::ArrayRef<llvm::BasicBlock*> blocks,
+                                                 llvm::ValueToValueMapTy& values) {
+  llvm::SmallVector<llvm::BasicBlock*> copies;
+  for (llvm::BasicBlock* block : blocks)
+    values[block] = copies.emplace_back(llvm::CloneBasicBlock(block, values, "", block->getParent()));
+  llvm::remapInstructionsInBlocks(copies, values);
+  return copies;
+}
+
+bool can_duplicate(llvm::Function& function) {
+  return llvm::none_of(instructions_of<llvm::CallInst>(function),
+                       [](const llvm::CallInst* call) { return call->isConvergent(); });
+}
+
 void inline_always(llvm::Function& function) {
   function.removeFnAttr(llvm::Attribute::OptimizeNone);
   function.removeFnAttr(llvm::Attribute::NoInline);
@@ -109,6 +130,20 @@ llvm::CallInst* call_named(llvm::IRBuilder<>& builder, llvm::StringRef name, llv
   if (llvm::DISubprogram* scope = call->getFunction()->getSubprogram(); scope && !call->getDebugLoc())
     call->setDebugLoc(llvm::DILocation::get(builder.getContext(), 0, 0, scope));
   return call;
+}
+
+llvm::Value* create_id(llvm::IRBuilder<>& builder, llvm::Intrinsic::ID id, std::uint32_t count) {
+  if (count == 1)
+    return builder.getInt32(0);
+  llvm::CallInst* call = builder.CreateIntrinsic(id, {});
+  if (count != 0)
+    call->addRangeRetAttr(llvm::ConstantRange(llvm::APInt(32, 0), llvm::APInt(32, count)));
+  return call;
+}
+
+llvm::MDNode* with_loop_option(llvm::LLVMContext& context, llvm::MDNode* loop, llvm::StringRef option) {
+  return llvm::makePostTransformationMetadata(
+      context, loop, {}, llvm::MDNode::get(context, llvm::MDString::get(context, option)));
 }
 
 llvm::CallInst* create_compiler_barrier(llvm::IRBuilder<>& builder) {

@@ -4,6 +4,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/ValueMapper.h>
 
 #include <vector>
 
@@ -29,6 +30,8 @@ template <class Instruction> std::vector<Instruction*> instructions_of(llvm::Mod
 std::vector<llvm::CallInst*> calls_to(llvm::Function* function);
 std::vector<llvm::CallInst*> calls_to(llvm::Module& module, llvm::StringRef name);
 
+std::vector<llvm::CallInst*> calls_to(llvm::Function& caller, llvm::StringRef name);
+
 using FunctionSet = llvm::SetVector<llvm::Function*>;
 
 /// The functions that may come to call one of `names` through direct calls alone.
@@ -44,10 +47,21 @@ llvm::Function& append_parameters(llvm::Function& function, llvm::ArrayRef<llvm:
 void replace_and_erase(llvm::Instruction& instruction, llvm::Value* replacement);
 void inline_call(llvm::CallBase& call);
 void inline_always(llvm::Function& function);
+/// Adds a copy of `blocks` to their function, and returns it.
+llvm::SmallVector<llvm::BasicBlock*> copy_blocks(llvm::ArrayRef<llvm::BasicBlock*> blocks,
+                                                 llvm::ValueToValueMapTy& values);
+/// False if threads must stay together in it.
+bool can_duplicate(llvm::Function& function);
 
 /// Calls a function by name, and declares it from the arguments if the module has none.
 llvm::CallInst* call_named(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::Type* result,
                            llvm::ArrayRef<llvm::Value*> arguments = {});
+
+/// Reads an id that is below `count`, unless that is zero.
+llvm::Value* create_id(llvm::IRBuilder<>& builder, llvm::Intrinsic::ID id, std::uint32_t count);
+
+/// A loop's metadata, which may be null, with one more option.
+llvm::MDNode* with_loop_option(llvm::LLVMContext& context, llvm::MDNode* loop, llvm::StringRef option);
 
 /// No instruction, but LLVM moves no access across it.
 llvm::CallInst* create_compiler_barrier(llvm::IRBuilder<>& builder);

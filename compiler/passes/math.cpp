@@ -142,11 +142,25 @@ void forward(llvm::Function& function, const llvm::Function& callee, const MathF
   function.setName("kiln.math");
   function.setLinkage(llvm::GlobalValue::InternalLinkage);
   function.addFnAttr(llvm::Attribute::AlwaysInline);
+  if (!result_pointer) {
+    function.setDoesNotAccessMemory();
+    function.setWillReturn();
+    function.setDoesNotThrow();
+  }
 }
 
 } // namespace
 
 bool is_math_function(const llvm::Function& function) { return identify(function).has_value(); }
+
+bool is_inexact_math(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  if (const auto* intrinsic = llvm::dyn_cast_or_null<llvm::IntrinsicInst>(call))
+    return (llvm::is_contained(math_functions, name_of(*intrinsic)) &&
+            !llvm::is_contained(exact_intrinsics, name_of(*intrinsic))) ||
+           llvm::is_contained({llvm::Intrinsic::powi, llvm::Intrinsic::sincos}, intrinsic->getIntrinsicID());
+  return call && call->getCalledFunction() && is_math_function(*call->getCalledFunction());
+}
 
 bool is_host_only(const llvm::Function& function) {
   return function.isDeclaration() && !function.isIntrinsic() && !is_primitive(function.getName()) &&

@@ -12,6 +12,8 @@ namespace kiln::compiler {
 
 /// Whether this is a declaration of a libm function that every target has.
 bool is_math_function(const llvm::Function& function);
+/// Whether it calls a function or intrinsic of those whose last bits depend on who computes them.
+bool is_inexact_math(const llvm::Instruction& instruction);
 
 /// Whether this is a declaration that no target will supply.
 bool is_host_only(const llvm::Function& function);

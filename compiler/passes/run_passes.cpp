@@ -2,6 +2,8 @@
 
 #include "passes/check_stream.hpp"
 #include "passes/version_checked_loops.hpp"
+#include "specialize/mark_short_loops.hpp"
+#include "specialize/prove_checks.hpp"
 
 #include <kiln/error.hpp>
 
@@ -38,6 +40,8 @@ void register_own_passes(llvm::PassBuilder& builder) {
       [](llvm::StringRef name, llvm::FunctionPassManager& passes, Nested) {
         if (name == "version-checked-loops")
           passes.addPass(VersionCheckedLoops());
+        else if (name == "prove-checks")
+          passes.addPass(ProveChecks());
         else if (name == "combine")
           passes.addPass(llvm::InstCombinePass());
         else if (name == "check-stream")
@@ -46,11 +50,14 @@ void register_own_passes(llvm::PassBuilder& builder) {
           return false;
         return true;
       });
+  builder.registerPipelineParsingCallback([](llvm::StringRef name, llvm::LoopPassManager& passes, Nested) {
+    if (name == "mark-short-loops")
+      passes.addPass(MarkShortLoops());
+    return name == "mark-short-loops";
+  });
 }
 
-} // namespace
-
-void run_passes(llvm::Module& module, llvm::StringRef pipeline, llvm::TargetMachine* machine) {
+template <class Code> void run(Code& code, llvm::StringRef pipeline, llvm::TargetMachine* machine) {
   llvm::PipelineTuningOptions tuning;
   tuning.SLPVectorization = true;
   llvm::PassBuilder builder(machine, tuning);
@@ -66,10 +73,20 @@ void run_passes(llvm::Module& module, llvm::StringRef pipeline, llvm::TargetMach
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
 
-  llvm::ModulePassManager passes;
+  llvm::PassManager<Code> passes;
   if (llvm::Error error = builder.parsePassPipeline(passes, pipeline))
     throw CompileError(llvm::toString(std::move(error)));
-  passes.run(module, modules);
+  passes.run(code, std::get<llvm::AnalysisManager<Code>&>(std::tie(functions, modules)));
+}
+
+} // namespace
+
+void run_passes(llvm::Module& module, llvm::StringRef pipeline, llvm::TargetMachine* machine) {
+  run(module, pipeline, machine);
+}
+
+void run_passes(llvm::Function& function, llvm::StringRef pipeline, llvm::TargetMachine& machine) {
+  run(function, pipeline, &machine);
 }
 
 } // namespace kiln::compiler

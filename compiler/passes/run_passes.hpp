@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringRef.h>
 
 namespace llvm {
+class Function;
 class Module;
 class TargetMachine;
 } // namespace llvm
@@ -14,5 +15,9 @@ namespace kiln::compiler {
 /// `check-stream`, `version-checked-loops`, and `inline-eagerly`, which inlines bottom-up at a threshold fit
 /// for kernels and tidies each function before its callers.
 void run_passes(llvm::Module& module, llvm::StringRef pipeline, llvm::TargetMachine* machine = nullptr);
+
+/// The same with function passes alone. These may also name `mark-short-loops` among loop passes, and
+/// `prove-checks`.
+void run_passes(llvm::Function& function, llvm::StringRef pipeline, llvm::TargetMachine& machine);
 
 } // namespace kiln::compiler

@@ -10,24 +10,59 @@
 namespace kiln::compiler {
 namespace {
 
+/// Whether the instruction could make a thread wait for, or pass data to, anything outside its block.
+bool communicates(const llvm::Instruction* instruction) {
+  if (const auto* call = llvm::dyn_cast<llvm::CallInst>(instruction))
+    return call->isVolatile() || call->getCalledOperand()->getName() == primitive::fence ||
+           (call->hasFnAttr(native_attribute) && call->mayWriteToMemory());
+  // A count that nobody looks at during the launch is only a write.
+  if (const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(instruction))
+    return !update->use_empty() || llvm::isStrongerThanMonotonic(update->getOrdering());
+  return instruction->isVolatile() || instruction->isAtomic();
+}
+
 class Tracer {
 public:
   explicit Tracer(const Unit& unit) : block_(unit.thread->getArg(0)) {}
 
-  /// Returns whether all that `address` may come from is known.
-  bool follow(const llvm::Value* address) {
-    llvm::SmallVector<const llvm::Value*> objects;
-    llvm::getUnderlyingObjects(address, objects, nullptr, 0);
-    return llvm::count_if(objects, [this](const llvm::Value* object) { return !note(object); }) == 0;
+  void trace(const llvm::Instruction& instruction) {
+    if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction)) {
+      if (const auto* memory = llvm::dyn_cast<llvm::MemIntrinsic>(call)) {
+        follow(memory->getRawDest(), true);
+        if (const auto* transfer = llvm::dyn_cast<llvm::MemTransferInst>(call))
+          follow(transfer->getRawSource(), false);
+      } else if (!is_primitive(call->getCalledOperand()->getName()) && !llvm::isAssumeLikeIntrinsic(call)) {
+        has_untraced_writes |= call->mayWriteToMemory();
+      }
+    } else if (const llvm::Value* address = llvm::getLoadStorePointerOperand(&instruction)) {
+      follow(address, llvm::isa<llvm::StoreInst>(instruction));
+    } else if (llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction)) {
+      follow(instruction.getOperand(0), true);
+    }
   }
 
-  [[nodiscard]] const std::set<std::uint32_t>& offsets() const { return offsets_; }
+  std::set<std::uint32_t> followed;
+  std::set<std::uint32_t> written;
+  bool has_untraced_writes = false;
+  bool writes_resources = false;
 
 private:
-  bool note(const llvm::Value* object) {
+  void follow(const llvm::Value* address, bool writes) {
+    llvm::SmallVector<const llvm::Value*> objects;
+    llvm::getUnderlyingObjects(address, objects, nullptr, 0);
+    for (const llvm::Value* object : objects)
+      if (!note(object, writes))
+        has_untraced_writes |= writes;
+  }
+
+  /// Returns whether it is known where `object` is.
+  bool note(const llvm::Value* object, bool writes) {
     if (const auto* call = llvm::dyn_cast<llvm::CallInst>(object)) {
       const llvm::StringRef callee = call->getCalledOperand()->getName();
-      return callee == primitive::scoped ? follow(call->getArgOperand(0)) : is_primitive(callee);
+      if (callee == primitive::scoped)
+        follow(call->getArgOperand(0), writes);
+      writes_resources |= writes && callee == primitive::resource;
+      return is_primitive(callee);
     }
     const auto* load = llvm::dyn_cast<llvm::LoadInst>(object);
     if (!load)
@@ -36,36 +71,29 @@ private:
     if (llvm::GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset, load->getDataLayout()) !=
         block_)
       return false;
-    offsets_.insert(offset);
+    followed.insert(offset);
+    if (writes)
+      written.insert(offset);
     return true;
   }
 
   const llvm::Value* block_;
-  std::set<std::uint32_t> offsets_;
 };
 
 } // namespace
 
 void trace_pointers(Unit& unit) {
   Tracer tracer(unit);
-  bool is_all_known = true;
-  for (const llvm::Instruction* instruction : instructions_of<llvm::Instruction>(*unit.thread)) {
-    if (const auto* call = llvm::dyn_cast<llvm::CallInst>(instruction)) {
-      if (is_primitive(call->getCalledOperand()->getName()) || llvm::isAssumeLikeIntrinsic(call))
-        continue;
-      if (llvm::isa<llvm::MemIntrinsic>(call))
-        for (const llvm::Value* operand : call->args())
-          is_all_known &= !operand->getType()->isPointerTy() || tracer.follow(operand);
-      else
-        is_all_known &= !call->mayWriteToMemory();
-    } else if (const llvm::Value* address = llvm::getLoadStorePointerOperand(instruction)) {
-      is_all_known &= tracer.follow(address) || llvm::isa<llvm::LoadInst>(instruction);
-    } else if (llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction)) {
-      is_all_known &= tracer.follow(instruction->getOperand(0));
-    }
-  }
-  unit.info.followed_pointers.assign(tracer.offsets().begin(), tracer.offsets().end());
-  unit.info.has_untraced_writes = !is_all_known;
+  for (const llvm::Instruction& instruction : llvm::instructions(*unit.thread))
+    tracer.trace(instruction);
+  KernelInfo& info = unit.info;
+  info.followed_pointers.assign(tracer.followed.begin(), tracer.followed.end());
+  if (!tracer.has_untraced_writes)
+    std::ranges::set_difference(tracer.followed, tracer.written, std::back_inserter(info.read_only_pointers));
+  info.has_untraced_writes = tracer.has_untraced_writes;
+  info.may_wait = info.services.printf || info.services.hostcall ||
+                  llvm::any_of(instructions_of<llvm::Instruction>(unit.module), communicates);
+  unit.is_plain = !info.may_wait && !info.has_untraced_writes && !tracer.writes_resources;
 }
 
 } // namespace kiln::compiler

@@ -25,6 +25,8 @@ struct Unit {
   std::vector<std::string> problems = {};
   Dependencies dependencies = {};
   Limits limits = {};
+  /// Whether all its writes are traced to its arguments, and none of its accesses is ordered or volatile.
+  bool is_plain = false;
 };
 
 } // namespace kiln::compiler

@@ -1,16 +1,14 @@
 // A bounds check keeps a loop from vectorising. Most compare an index that moves by a fixed step against a
 // fixed size, and such a check passes in every iteration if it passes in the first and the last. That is
-// tested before the loop, in a width at which wrapping is seen. Checks are recognised as
-// comparisons behind heavily biased branches; the loop means the same whatever the branch was for.
+// tested before the loop, in a width at which wrapping is seen.
 #include "passes/version_checked_loops.hpp"
 
-#include <llvm/ADT/MapVector.h>
+#include "passes/checks.hpp"
+
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/PatternMatch.h>
-#include <llvm/IR/ProfDataUtils.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
@@ -20,37 +18,13 @@
 namespace kiln::compiler {
 namespace {
 
-/// Each comparison, and the result that it nearly always has.
-using Checks = llvm::MapVector<llvm::ICmpInst*, bool>;
-
-void add_checks(llvm::Value* condition, bool expected, Checks& checks) {
-  using namespace llvm::PatternMatch;
-  llvm::Value* left = nullptr;
-  llvm::Value* right = nullptr;
-  if (expected ? match(condition, m_LogicalAnd(m_Value(left), m_Value(right)))
-               : match(condition, m_LogicalOr(m_Value(left), m_Value(right)))) {
-    add_checks(left, expected, checks);
-    add_checks(right, expected, checks);
-  } else if (auto* comparison = llvm::dyn_cast<llvm::ICmpInst>(condition);
-             comparison && comparison->isRelational() &&
-             comparison->getOperand(0)->getType()->isIntegerTy()) {
-    checks.insert({comparison, expected});
-  }
-}
-
 Checks checks_in(const llvm::Loop& loop) {
-  constexpr std::uint64_t bias = 1000;
   Checks checks;
-  for (llvm::BasicBlock* block : loop.blocks()) {
-    const auto* branch = llvm::dyn_cast<llvm::BranchInst>(block->getTerminator());
-    std::uint64_t taken = 0;
-    std::uint64_t not_taken = 0;
-    if (block != loop.getLoopLatch() && branch && branch->isConditional() &&
-        llvm::extractBranchWeights(*branch, taken, not_taken) &&
-        std::max(taken, not_taken) > bias * std::min(taken, not_taken))
-      add_checks(branch->getCondition(), taken > not_taken, checks);
-  }
-  checks.remove_if([&](const auto& check) { return !loop.contains(check.first); });
+  for (llvm::BasicBlock* block : loop.blocks())
+    if (block != loop.getLoopLatch())
+      add_checks(*block, checks);
+  checks.remove_if(
+      [&](const auto& check) { return !loop.contains(check.first) || check.first->isEquality(); });
   return checks;
 }
 
@@ -182,7 +156,8 @@ llvm::PreservedAnalyses VersionCheckedLoops::run(llvm::Function& function,
   llvm::ScalarEvolution& evolution = analyses.getResult<llvm::ScalarEvolutionAnalysis>(function);
   for (llvm::Loop* loop : loops.getLoopsInPreorder())
     if (loop->isInnermost() && loop->isLoopSimplifyForm() && loop->isRotatedForm() &&
-        loop->isLCSSAForm(dominators) && loop->isSafeToClone())
+        loop->isLCSSAForm(dominators) && loop->isSafeToClone() &&
+        !llvm::findOptionMDForLoop(loop, rare_loop_option))
       LoopVersioner(*loop, evolution).run(loops, dominators);
   return llvm::PreservedAnalyses::none();
 }

@@ -26,11 +26,15 @@ public:
   [[nodiscard]] virtual unsigned wave_size() const = 0;
   [[nodiscard]] virtual std::uint32_t max_static_shared_bytes() const = 0;
 
+  /// Fixes each result that the optimiser could change. See settle_arithmetic.hpp.
+  virtual void settle_arithmetic(Unit& unit) const = 0;
   /// Adds the function that a back end launches, which runs `unit.thread`, and lowers the primitives that are
   /// left.
   virtual llvm::Function& add_kernel(Unit& unit) const = 0;
   /// Links the device libraries, and rewrites whatever the code generator would get wrong.
   virtual void legalize(Unit& unit) const = 0;
+  /// Uses `Facts::values` and `Facts::launch`.
+  virtual void specialize(Unit& unit) const = 0;
   /// As for `run_passes`.
   [[nodiscard]] virtual std::string optimization_pipeline() const = 0;
   /// For what needs to see where pointers come from.

@@ -1,5 +1,6 @@
 // AMD. The image is a code object.
 #include "passes/math.hpp"
+#include "passes/settle_arithmetic.hpp"
 #include "targets/external_tools.hpp"
 #include "targets/gcn_atomics.hpp"
 #include "targets/gcn_memory.hpp"
@@ -66,6 +67,17 @@ unsigned code_object_version(const Target& target, const Options& options) {
   return is_generic || options.code_object_version == 6 ? 600 : 500;
 }
 
+bool is_approximate(const llvm::Instruction& instruction) {
+  using namespace llvm::Intrinsic;
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  if (call && call->getIntrinsicID() != not_intrinsic && !call->hasMetadata(llvm::LLVMContext::MD_fpmath))
+    return is_inexact_math(*call) || llvm::is_contained({amdgcn_rcp, amdgcn_rsq, amdgcn_sqrt, amdgcn_log,
+                                                         amdgcn_exp2, amdgcn_sin, amdgcn_cos},
+                                                        call->getIntrinsicID());
+  // The library asks for some divisions to be approximate.
+  return instruction.hasMetadata(llvm::LLVMContext::MD_fpmath);
+}
+
 class GcnTarget final : public GpuTarget {
 public:
   GcnTarget(const Target& target, const Options& options)
@@ -88,6 +100,10 @@ public:
                            return ("__ocml_" + name + (is_float ? "_f32" : "_f64")).str();
                          },
                      .open = [&](llvm::StringRef needed) { return ocml_file().open(needed, unit); }});
+    if (!unit.options.fast_math) {
+      settle_contraction(module, true);
+      keep_from_folding(module, is_approximate);
+    }
     define_library_controls(module);
     assign_gcn_address_spaces(module);
     module.setModuleFlag(llvm::Module::Error, "amdhsa_code_object_version", version_);

@@ -3,11 +3,10 @@
 // The function attribute that once did this is ignored.
 #include "targets/gcn_atomics.hpp"
 
+#include "passes/argument_loads.hpp"
 #include "passes/ir_utilities.hpp"
 
-#include <job/abi.hpp>
-
-#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/CodeGen/TargetLowering.h>
 #include <llvm/CodeGen/TargetSubtargetInfo.h>
 #include <llvm/Support/AMDGPUAddrSpace.h>
@@ -34,33 +33,13 @@ bool gains_from_promise(llvm::AtomicRMWInst& atomic, const llvm::TargetMachine& 
   return with != without;
 }
 
-/// Where in the kernel's parameter `value` was loaded from, or in the block that the parameter points to.
-std::optional<std::uint32_t> argument_offset(const llvm::Value* value, bool is_spilled) {
-  const auto* load = llvm::dyn_cast<llvm::LoadInst>(value);
-  if (!load || !load->getFunction()->hasKernelCallingConv())
-    return std::nullopt;
-  std::int64_t offset = 0;
-  const llvm::Value* base =
-      llvm::GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset, load->getDataLayout());
-  if (is_spilled)
-    return argument_offset(base, false) == 0U ? std::optional<std::uint32_t>(offset) : std::nullopt;
-  offset -= sizeof(abi::LaunchHeader);
-  return base == load->getFunction()->getArg(0) && offset >= 0 ? std::optional<std::uint32_t>(offset)
-                                                               : std::nullopt;
-}
-
 /// The pointers that `atomic`'s address may come from, without those of globals. Empty if one is not known.
 std::optional<std::vector<std::uint32_t>> origins(const llvm::AtomicRMWInst& atomic, const KernelInfo& info) {
-  llvm::SmallVector<const llvm::Value*> objects;
-  llvm::getUnderlyingObjects(atomic.getPointerOperand(), objects, nullptr, 0);
-  std::vector<std::uint32_t> offsets;
-  for (const llvm::Value* object : objects) {
-    const std::optional<std::uint32_t> offset = argument_offset(object, abi::is_spilled(info.arguments.size));
-    if (!offset || *offset >= info.resources_offset + (info.globals.size() * sizeof(void*)))
-      return std::nullopt;
-    if (*offset < info.resources_offset)
-      offsets.push_back(*offset);
-  }
+  std::vector<std::uint32_t> offsets = origins_of(atomic.getPointerOperand(), info);
+  if (offsets.empty() ||
+      std::ranges::max(offsets) >= info.resources_offset + (info.globals.size() * sizeof(void*)))
+    return std::nullopt;
+  std::erase_if(offsets, [&](std::uint32_t offset) { return offset >= info.resources_offset; });
   return offsets;
 }
 

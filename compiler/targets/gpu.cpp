@@ -1,6 +1,8 @@
 #include "targets/gpu.hpp"
 
 #include "passes/primitives.hpp"
+#include "passes/settle_arithmetic.hpp"
+#include "specialize/specialize.hpp"
 #include "targets/device_function.hpp"
 #include "targets/kernel_builder.hpp"
 
@@ -44,6 +46,16 @@ void GpuTarget::lower_instructions(llvm::Module& module) const {
     }
 }
 
+void GpuTarget::settle_arithmetic(Unit& unit) const {
+  settle_contraction(unit.module, true);
+  keep_from_folding(unit.module, is_conversion_to_integer);
+}
+
+void GpuTarget::specialize(Unit& unit) const {
+  fold_facts(unit, machine());
+  widen_accesses(unit, machine(), {.thread = thread_id(0), .block = block_id(0)});
+}
+
 llvm::Function& GpuTarget::add_kernel(Unit& unit) const {
   lower_instructions(unit.module);
   llvm::Function& kernel =
@@ -79,10 +91,12 @@ void GpuTarget::define(Unit& unit, llvm::Function& kernel) const {
 
   context.store(create_lane_id(builder), offsetof(ThreadContext, lane_id));
 
-  llvm::Value* runs = builder.getTrue();
+  const LaunchFacts launch = unit.facts.launch.value_or(LaunchFacts{});
+
   for (const unsigned dimension : llvm::seq(3U)) {
-    llvm::Value* thread = builder.CreateIntrinsic(thread_id(dimension), {});
-    llvm::Value* block = builder.CreateIntrinsic(block_id(dimension), {});
+
+    llvm::Value* thread = create_id(builder, thread_id(dimension), launch.block[dimension]);
+    llvm::Value* block = create_id(builder, block_id(dimension), launch.most_blocks(dimension));
     llvm::LoadInst* size = header.u32(offsetof(abi::LaunchHeader, block_size), dimension);
     size->setMetadata(llvm::LLVMContext::MD_range,
                       llvm::MDBuilder(kernel.getContext())
@@ -96,8 +110,10 @@ void GpuTarget::define(Unit& unit, llvm::Function& kernel) const {
     } else {
       llvm::Value* position = builder.CreateNUWAdd(builder.CreateNUWMul(block, size), thread);
       if (unit.info.guarded_dimensions[dimension])
-        runs = builder.CreateAnd(
-            builder.CreateICmpULT(position, header.u32(offsetof(abi::LaunchHeader, count), dimension)), runs);
+        builder.return_unless(
+            builder.CreateICmpULT(position, header.u32(offsetof(abi::LaunchHeader, count), dimension)));
+      if (unit.facts.launch)
+        position = mark_position(builder, position, dimension, launch.most_threads(dimension));
       global = builder.CreateAdd(widen(position), header.u64(offsetof(abi::LaunchHeader, origin), dimension),
                                  "", true, true);
       narrow = builder.CreateAdd(position, header.u32(offsetof(abi::LaunchHeader, origin), 2 * dimension));
@@ -107,7 +123,7 @@ void GpuTarget::define(Unit& unit, llvm::Function& kernel) const {
     context.store(block, offsetof(ThreadContext, block_id), dimension);
     context.store(global, offsetof(ThreadContext, global_id), dimension);
   }
-  builder.return_unless(runs);
+
   builder.call_thread();
   builder.finish();
 }

@@ -9,7 +9,9 @@ namespace kiln::compiler {
 /// A target on which a kernel thread is a hardware thread.
 class GpuTarget : public CodeTarget {
 public:
+  void settle_arithmetic(Unit& unit) const final;
   llvm::Function& add_kernel(Unit& unit) const final;
+  void specialize(Unit& unit) const final;
 
 protected:
   /// With the calling convention and limits set, and one parameter that points to `parameters`.

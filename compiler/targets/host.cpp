@@ -1,9 +1,12 @@
 // The CPU. The image is a shared object.
 #include "passes/ir_utilities.hpp"
 #include "passes/library.hpp"
+#include "passes/math.hpp"
 #include "passes/overlay.hpp"
 #include "passes/primitives.hpp"
 #include "passes/run_passes.hpp"
+#include "passes/settle_arithmetic.hpp"
+#include "specialize/specialize.hpp"
 #include "targets/code_target.hpp"
 #include "targets/external_tools.hpp"
 #include "targets/host_kernel.hpp"
@@ -12,6 +15,8 @@
 #include <kiln/error.hpp>
 
 #include <fmt/core.h>
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
 #include <llvm/TargetParser/SubtargetFeature.h>
 
@@ -66,6 +71,14 @@ public:
   [[nodiscard]] ScopeNames scope_names() const override { return {"", "", ""}; }
   /// The smallest that a GPU has.
   [[nodiscard]] std::uint32_t max_static_shared_bytes() const override { return 48 << 10; }
+
+  void settle_arithmetic(Unit& unit) const override {
+    settle_contraction(unit.module, machine_.getMCSubtargetInfo()->checkFeatures("+fma"));
+    keep_from_folding(unit.module, is_inexact_math);
+    define_overflowing_conversions(unit.module);
+  }
+
+  void specialize(Unit& unit) const override { fold_facts(unit, machine_); }
 
   llvm::Function& add_kernel(Unit& unit) const override {
     // Unrolling first dissolves small arrays, and leaves the loop over threads innermost.

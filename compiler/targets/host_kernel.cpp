@@ -22,6 +22,8 @@ public:
     for (const unsigned dimension : llvm::seq(3U)) {
       first_[dimension] = work_.u64(offsetof(abi::CpuWork, first), dimension);
       count_[dimension] = work_.u64(offsetof(abi::CpuWork, count), dimension);
+      if (unit.facts.launch)
+        apply(*unit.facts.launch, dimension);
       if (unit.info.uses_blocks())
         CreateAssumption(
             CreateICmpULT(CreateSub(count_[dimension], getInt64(1)), getInt64(abi::max_block_threads)));
@@ -95,6 +97,14 @@ public:
 
 private:
   using Body = llvm::function_ref<void(llvm::Value*)>;
+
+  void apply(const LaunchFacts& launch, unsigned dimension) {
+    const std::uint64_t threads = launch.most_threads(dimension);
+    CreateAssumption(CreateICmpULT(first_[dimension], getInt64(threads)));
+    CreateAssumption(CreateICmpULT(CreateSub(count_[dimension], getInt64(1)), getInt64(threads)));
+    if (unit_.info.uses_blocks() && launch.block[dimension] != 0)
+      count_[dimension] = getInt64(launch.block[dimension]);
+  }
 
   /// Threads are independent within a phase, so the vectoriser need not prove that buffers are apart.
   llvm::Instruction* mark_parallel(llvm::Instruction* access) {

@@ -5,6 +5,7 @@
 #include "targets/gpu.hpp"
 #include "targets/kernel_builder.hpp"
 #include "targets/machine.hpp"
+#include "targets/ptx_approximations.hpp"
 #include "targets/toolkits.hpp"
 
 #include <kiln/error.hpp>
@@ -96,6 +97,11 @@ public:
            "combine,simplifycfg,check-stream),globaldce";
   }
 
+  void after_optimization(Unit& unit) const override {
+    if (!unit.options.fast_math)
+      hide_constants_from_assembler(unit.module);
+  }
+
   std::string emit(Unit& unit, Output output) const override {
     const std::string ptx = generate_code(unit.module, machine_, llvm::CodeGenFileType::AssemblyFile);
     return output == Output::object ? assemble_ptx(ptx, processor_, unit.is_device_function).cubin : ptx;
@@ -106,8 +112,11 @@ protected:
     llvm::Function& kernel = declare_kernel(unit.module, 0);
     kernel.setCallingConv(llvm::CallingConv::PTX_Kernel);
     kernel.addParamAttr(0, llvm::Attribute::getWithByValType(kernel.getContext(), parameters));
-    if (unit.options.max_threads != 0)
-      kernel.addFnAttr("nvvm.maxntid", std::to_string(unit.options.max_threads));
+    // A block of this many can always have its registers, and any bound makes the assembler spill sooner.
+    constexpr unsigned always_fit = 256;
+    if (unit.options.max_threads != 0 || (unit.info.max_threads > always_fit && unit.facts.launch &&
+                                          !llvm::is_contained(unit.facts.launch->block, 0)))
+      kernel.addFnAttr("nvvm.maxntid", std::to_string(unit.info.max_threads));
     if (unit.options.max_registers != 0)
       kernel.addFnAttr("nvvm.maxnreg", std::to_string(unit.options.max_registers));
     return kernel;

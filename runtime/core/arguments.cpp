@@ -59,8 +59,8 @@ bool is_readable_on_host(const void* address) {
 /// Checks the memory that a launch refers to, and readies it for the stream. Each `name` is for an error.
 class MemoryUser {
 public:
-  MemoryUser(const CompiledKernel& kernel, StreamState& stream)
-      : kernel_(kernel), device_(*kernel.device), stream_(stream) {}
+  MemoryUser(const CompiledKernel& kernel, StreamState& stream, Reaches& reaches)
+      : kernel_(kernel), device_(*kernel.device), stream_(stream), reaches_(reaches) {}
 
   template <class Name> void use_array(const std::byte* array, const Type& type, Name name) const {
     const Allocation* allocation = nullptr;
@@ -78,15 +78,26 @@ public:
     Bytes span;
     std::memcpy(static_cast<void*>(&span), block + offset, type.value.size);
     const bool is_span = type.value.kind == Kind::span;
+    const std::vector<std::uint32_t>& followed = kernel_.image.info.followed_pointers;
+    const std::size_t place = std::ranges::lower_bound(followed, offset) - followed.begin();
+    const bool is_followed = place < followed.size() && followed[place] == offset;
+    const auto set_reach = [&](std::uintptr_t begin, std::uintptr_t end) {
+      if (is_followed && place < reaches_.size())
+        reaches_[place] = {.begin = begin, .end = end};
+    };
+    set_reach(0, span.data() ? UINTPTR_MAX : 0);
     if (!span.data() || (is_span && span.empty()))
       return;
-    const bool is_followed = std::ranges::binary_search(kernel_.image.info.followed_pointers, offset);
     const bool is_kilns = device_.context().allocations.visit(span.data(), [&](const Allocation& allocation) {
       if (allocation.references == 0) {
         if (is_followed && is_span)
           throw Error(name() + " is a Span of an Array that has been freed");
       } else if (&allocation.device == &device_) {
         use(allocation, type);
+
+        const auto start = reinterpret_cast<std::uintptr_t>(allocation.address);
+        // A pointer to its start may be meant as the end of what lies before it.
+        set_reach(start - (span.data() == allocation.address ? 1 : 0), start + allocation.capacity);
       } else if (is_followed && allocation.device.is_cpu() != device_.is_cpu() &&
                  (allocation.kind() == Memory::device || allocation.device.is_cpu())) {
         refuse_device(allocation, name() + " points into");
@@ -121,6 +132,7 @@ private:
   const CompiledKernel& kernel_;
   DeviceState& device_;
   StreamState& stream_;
+  Reaches& reaches_;
   Snapshot* snapshot_ = Snapshot::active();
 };
 
@@ -140,8 +152,9 @@ void count_elements(std::byte* span, std::size_t position, const Parameter& para
 } // namespace
 
 void pack_arguments(const CompiledKernel& kernel, const void* functor,
-                    std::span<const ArgumentView> arguments, StreamState& stream, std::byte* block) {
-  const MemoryUser memory(kernel, stream);
+                    std::span<const ArgumentView> arguments, StreamState& stream, std::byte* block,
+                    Reaches& reaches) {
+  const MemoryUser memory(kernel, stream, reaches);
   const ArgumentMap& map = kernel.image.info.arguments;
   if (arguments.size() != map.parameters.size())
     refuse_count(map.parameters, arguments.size());

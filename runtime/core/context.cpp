@@ -43,7 +43,7 @@ Memory parse_memory(const std::string& name) {
 } // namespace
 
 ContextState::ContextState(Settings settings)
-    : workers(std::thread::hardware_concurrency()), settings_(std::move(settings)) {
+    : workers(std::max(std::thread::hardware_concurrency(), 2U)), settings_(std::move(settings)) {
   for (const auto& [which, value] : settings_.limits)
     if (which >= Limit::wave_size || value < (which == Limit::shared_bytes ? 0 : 1))
       throw Error(fmt::format("the limit {} cannot be lowered to {}",
@@ -90,7 +90,8 @@ const Context& Context::global() {
                                     .profile = setting("KILN_PROFILE"),
                                     .tuning = setting("KILN_TUNING"),
                                     .line_tables = number_setting("KILN_LINE_TABLES", 0) != 0,
-                                    .debug = number_setting("KILN_DEBUG", 0) != 0});
+                                    .debug = number_setting("KILN_DEBUG", 0) != 0,
+                                    .specialize = number_setting("KILN_SPECIALIZE", 1) != 0});
     std::ignore = std::atexit([] { detail::Access::state(global()).context().finish_trace(); });
     return made;
   }();

@@ -124,6 +124,10 @@ void DeviceState::finish_with(const CompiledKernel& kernel) noexcept {
       stream->remember_if_failed(kernel);
 }
 
+bool DeviceState::can_load() {
+  return is_cpu() || std::ranges::all_of(streams(), &StreamState::lets_modules_load);
+}
+
 void DeviceState::wait_quietly() noexcept {
   for (const std::shared_ptr<StreamState>& stream : streams())
     stream->wait_quietly();
@@ -148,6 +152,15 @@ void Device::reserve_heap(std::size_t bytes) const { state_->heap().reserve(byte
 std::size_t Device::heap_bytes_in_use() const { return state_->heap().bytes_in_use(); }
 void Device::synchronize() const { state_->synchronize(); }
 
+void Device::wait_for_variants() const {
+  detail::refuse_misplaced_call();
+  detail::BackgroundCompile::wait_for_all();
+  state_->wait_quietly();
+  for (const std::shared_ptr<const detail::CompiledKernel>& kernel : state_->cache().with_variants())
+    kernel->automatic.load_finished();
+}
+
 void synchronize() { Device::current().synchronize(); }
+void wait_for_variants() { Device::current().wait_for_variants(); }
 
 } // namespace kiln

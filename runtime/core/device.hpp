@@ -66,6 +66,9 @@ public:
   /// The same, and keeps what it takes to describe a failure of `kernel` once that is gone.
   void finish_with(const CompiledKernel& kernel) noexcept;
 
+  /// Loading a module may wait for the kernels that are running. This says that it is safe to.
+  bool can_load();
+
   /// For what a graph of the application's refers to, which may be launched at any time.
   void keep_for_good(std::shared_ptr<const void> resource);
 

@@ -16,7 +16,7 @@ constexpr std::uint64_t max_threads = std::uint64_t{1} << 62U;
 
 std::array<std::uint32_t, 3> pick_block(const std::array<std::uint64_t, 3>& threads,
                                         const CompiledKernel& kernel) {
-  constexpr std::uint32_t preferred_threads = 256;
+
   constexpr std::uint32_t wave = 32;
   const auto fit = [&](unsigned dimension, std::uint32_t room) {
     if (!kernel.image.info.guarded_dimensions[dimension])
@@ -26,7 +26,7 @@ std::array<std::uint32_t, 3> pick_block(const std::array<std::uint64_t, 3>& thre
         static_cast<std::uint32_t>(std::min<std::uint64_t>(threads[dimension], std::bit_floor(room))));
   };
   // A wave's width in x keeps accesses coalesced; x then takes whatever y and z leave.
-  const std::uint32_t total = std::bit_floor(std::min(preferred_threads, kernel.max_block_threads));
+  const std::uint32_t total = kernel.preferred_block_threads;
   const std::uint32_t rest = total >> std::countr_zero(fit(0, std::min(wave, total)));
   const std::uint32_t y = fit(1, rest);
   const std::uint32_t z = fit(2, rest >> std::countr_zero(y));

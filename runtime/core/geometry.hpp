@@ -1,7 +1,5 @@
 #pragma once
 
-#include "jit/kernel_cache.hpp"
-
 #include <kiln/shape.hpp>
 
 #include <array>
@@ -9,11 +7,14 @@
 
 namespace kiln::detail {
 
+struct CompiledKernel;
+
 /// A launch's threads, before they are cut into grids that the hardware can take.
 struct Geometry {
   std::array<std::uint64_t, 3> threads{};
   std::array<std::uint32_t, 3> block{};
 
+  [[nodiscard]] std::uint32_t block_threads() const { return block[0] * block[1] * block[2]; }
   [[nodiscard]] bool is_empty() const { return threads[0] == 0 || threads[1] == 0 || threads[2] == 0; }
 };
 

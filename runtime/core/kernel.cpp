@@ -57,16 +57,18 @@ const std::string& Kernel::symbol() const { return bound_->compiled->image.info.
 std::string Kernel::target() const { return bound_->compiled->target.id(); }
 const std::string& Kernel::image() const { return bound_->compiled->image.code; }
 Services Kernel::uses() const { return bound_->compiled->image.info.services; }
-std::optional<Resources> Kernel::resources() const {
-  const detail::CompiledKernel& kernel = *bound_->compiled;
-  const std::optional<Resources> measured = kernel.program ? kernel.program->resources() : std::nullopt;
-  return measured ? measured : kernel.image.info.resources;
+std::optional<Resources> Kernel::resources() const { return bound_->compiled->resources(); }
+
+std::vector<Variant> Kernel::variants() const {
+  std::vector<Variant> list;
+  bound_->compiled->list_variants(list);
+  return list;
 }
 
 std::vector<Stage> Kernel::stages() const {
-  Job job = bound_->make_job();
+  Job job = bound_->compiled->job_for_variant(bound_->make_job);
   job.keeps_stages = true;
-  job.facts.constants = bound_->compiled->image.info.constants;
+
   return detail::compile_in_worker(job, bound_->home->context()).stages;
 }
 

@@ -52,7 +52,7 @@ void prepare_for_capture(const CompiledKernel& kernel, const Globals& globals, S
   if (uses_mail(kernel.image.info) || abi::is_spilled(kernel.image.info.arguments.size))
     throw Error(
         "a graph cannot capture a kernel that prints, calls the host, or has more than 4 KiB of arguments");
-  kernel.device->keep_for_good(kernel.shared_from_this());
+
   kernel.device->keep_for_good(stream.shared_from_this());
   for (const std::shared_ptr<Allocation>& global : globals)
     kernel.device->keep_for_good(global);
@@ -107,13 +107,13 @@ bool fit_one_grid(const Geometry& geometry, const Limits& limits, abi::LaunchHea
   return true;
 }
 
-void launch_with_mail(const CompiledKernel& kernel, const Geometry& geometry, StreamState& stream,
-                      abi::LaunchHeader& header) {
+void launch_with_mail(const CompiledKernel& kernel, const Geometry& geometry, bool is_one_grid,
+                      StreamState& stream, abi::LaunchHeader& header) {
   MailServer* const mail = uses_mail(kernel.image.info) ? &stream.mail() : nullptr;
   if (mail)
     mail->open(stream.queue());
   try {
-    if (fit_one_grid(geometry, kernel.device->description().limits, header))
+    if (is_one_grid)
       stream.queue().launch(*kernel.program, header);
     else
       launch_grids(kernel, geometry, stream.queue(), header, 2);
@@ -139,13 +139,14 @@ void launch_kernel(const CompiledKernel& kernel, const MakeJob& make_job, const 
   std::byte* const block = spilled.empty() ? parameters.arguments.data() : spilled.data();
   const bool is_captured = stream.is_capturing();
   Geometry geometry;
+  Reaches reaches; // NOLINT(*-member-init): the same
   try {
     if (&stream.device() != kernel.device)
       throw Error(
           fmt::format("the stream is on {}{}, and the kernel runs on {}", stream.device().description().id,
                       &stream.device().context() == &kernel.device->context() ? "" : " of another Context",
                       kernel.device->description().id));
-    pack_arguments(kernel, functor, arguments, stream, block);
+    pack_arguments(kernel, functor, arguments, stream, block, reaches);
     geometry = plan_geometry(shape, kernel);
     if (is_captured)
       prepare_for_capture(kernel, globals, stream);
@@ -158,12 +159,29 @@ void launch_kernel(const CompiledKernel& kernel, const MakeJob& make_job, const 
   if (geometry.is_empty())
     return;
 
-  // Loading a variant could wait for kernels, which a capture forbids.
   const KernelInfo& info = kernel.image.info;
+  const bool is_one_grid = fit_one_grid(geometry, kernel.device->description().limits, parameters.header);
+  // Loading one could wait for kernels, which a capture forbids.
+  const std::shared_ptr<const CompiledKernel> required =
+      kernel.required.apply_to(arguments) ? kernel.required.find(block, arguments, make_job, !is_captured)
+                                          : nullptr;
+  const CompiledKernel& base =
+      required && geometry.block_threads() <= required->max_block_threads ? *required : kernel;
+  // The autotuner must time all its candidates alike.
+  Snapshot* const snapshot = Snapshot::active();
   const CompiledKernel& chosen =
-      info.atomic_pointers.empty() || is_captured ? kernel : kernel.variant_for(block, make_job);
+      is_one_grid && base.specializes && !snapshot
+          ? base.automatic.choose({.arguments = block, .reaches = reaches, .geometry = geometry}, make_job,
+                                  is_captured)
+          : base;
+  chosen.launches.store(chosen.launches.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  if (const std::uint32_t ids = chosen.image.info.ids_per_thread; ids > 1)
+    parameters.header.grid_size[0] = (parameters.header.grid_size[0] + ids - 1) / ids;
+  if (is_captured)
+    kernel.device->keep_for_good(base.shared_from_this());
+
   std::byte* const mail_address = add_resources(kernel, globals, stream, block);
-  if (Snapshot* snapshot = info.has_untraced_writes ? Snapshot::active() : nullptr)
+  if (snapshot && info.has_untraced_writes)
     snapshot->add_all();
   ContextState& context = kernel.device->context();
   const bool is_debugged = context.settings().debug && !is_captured;
@@ -177,7 +195,7 @@ void launch_kernel(const CompiledKernel& kernel, const MakeJob& make_job, const 
     put(mail_address, stream.mail().address());
   if (!spilled.empty())
     put(parameters.arguments.data(), stream.spill(spilled));
-  const auto run = [&] { launch_with_mail(chosen, geometry, stream, parameters.header); };
+  const auto run = [&] { launch_with_mail(chosen, geometry, is_one_grid, stream, parameters.header); };
   if (context.active_trace() && !is_captured)
     kernel.device->timeline().time(stream, describe(kernel, shape, geometry), run);
   else

@@ -94,7 +94,10 @@ void Pool::give_back(Allocation& allocation) noexcept {
 }
 
 DeviceMemory Pool::allocate(std::size_t bytes, Memory kind) {
-  if (void* address = device_.backend().allocate(bytes, kind))
+  // With a gap, a raw pointer cannot be taken for the end of a neighbour. A driver rounds the sizes between
+  // these up to megabytes, where it would cost too much.
+  const bool has_gap = bytes < (1U << 20U) || bytes >= (32U << 20U);
+  if (void* address = device_.backend().allocate(bytes + (has_gap ? 1 : 0), kind))
     return {address, {.device = &device_.backend(), .kind = kind}};
   trim(0);
   return allocate_memory(device_.backend(), bytes, kind);

@@ -55,7 +55,8 @@ std::unique_lock<std::mutex> StreamState::begin_launch(const CompiledKernel& ker
                                                        abi::LaunchHeader& header) {
   std::unique_lock lock(mutex_);
   last_thread_.store(this_thread(), std::memory_order_relaxed);
-  ++queued_;
+  if (const std::uint64_t serial = ++queued_; kernel.image.info.may_wait)
+    last_that_may_wait_ = serial;
   header.state = static_cast<abi::KernelState*>(kernel_state_.get());
   launches_ = std::max(launches_ + 1, 1U);
   header.launch = launches_;
@@ -130,6 +131,14 @@ void StreamState::poll() {
   if (const std::uint64_t serial = queued_;
       no_launch && !is_abandoned_ && !is_capturing() && queue_->is_idle())
     note_finished(serial);
+}
+
+bool StreamState::lets_modules_load() {
+  // Nothing is known of what the application queues.
+  const std::uint64_t serial = is_shared_ ? ++queued_ : last_that_may_wait_.load();
+  if (!has_finished(serial))
+    poll();
+  return has_finished(serial);
 }
 
 void StreamState::wait() {

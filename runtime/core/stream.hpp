@@ -46,6 +46,9 @@ public:
   /// Asks the driver whether all has run, and does not wait.
   void poll();
 
+  /// False while it is captured, or may be running a kernel that waits for something.
+  bool lets_modules_load();
+
   std::unique_ptr<backend::Event> record_event();
   void wait();
   /// Returns whether a kernel has failed.
@@ -84,6 +87,7 @@ private:
   std::atomic<bool> is_shared_ = false;
   std::atomic<std::uint64_t> queued_ = 0;
   std::atomic<std::uint64_t> finished_ = 0;
+  std::atomic<std::uint64_t> last_that_may_wait_ = 0;
 };
 
 } // namespace kiln::detail

@@ -1,11 +1,9 @@
 #include "jit/compiled_kernel.hpp"
 
 #include "core/device.hpp"
-#include "jit/images.hpp"
 
 #include <algorithm>
-#include <bitset>
-#include <cstring>
+#include <bit>
 
 namespace kiln::detail {
 
@@ -25,6 +23,9 @@ CompiledKernel::CompiledKernel(LoadedImage loaded, Target for_target, DeviceStat
     max_block_threads =
         std::min({program->max_block_threads(), image.info.max_threads,
                   static_cast<std::uint32_t>(device->description().limits[Limit::block_threads])});
+    constexpr std::uint32_t usual_block = 256;
+    preferred_block_threads =
+        std::bit_floor(program->fullest_block(std::min(usual_block, max_block_threads)));
     number = device->cache().enrol(*this);
   }
 }
@@ -36,43 +37,36 @@ CompiledKernel::~CompiledKernel() {
   }
 }
 
-std::unique_ptr<const CompiledKernel> CompiledKernel::make_variant(const Job& job) const {
-  try {
-    LoadedImage loaded = obtain_image(job, device->context(), &device->backend());
-    // A header may have been edited since this kernel was made.
-    if (!first_changed(image.dependencies))
-      return std::make_unique<const CompiledKernel>(std::move(loaded), target, device);
-  } catch (const CompileError&) { // NOLINT(bugprone-empty-catch): without a compiler, this kernel will do
-  }
-  return nullptr;
+std::optional<Resources> CompiledKernel::resources() const {
+  const std::optional<Resources> measured = program ? program->resources() : std::nullopt;
+  return measured ? measured : image.info.resources;
 }
 
-const CompiledKernel& CompiledKernel::variant_for(const std::byte* arguments, const MakeJob& make_job) const {
-  constexpr std::size_t most_variants = 8;
-  const std::vector<std::uint32_t>& offsets = image.info.atomic_pointers;
-  std::bitset<64> in_device_memory;
-  for (std::size_t index = 0; index < std::min(offsets.size(), in_device_memory.size()); ++index) {
-    const void* address = nullptr;
-    std::memcpy(static_cast<void*>(&address), arguments + offsets[index], sizeof address);
-    device->context().allocations.visit(address, [&](const Allocation& allocation) {
-      in_device_memory[index] = &allocation.device == device && allocation.kind() == Memory::device;
-    });
-  }
-  if (in_device_memory.none())
-    return *this;
+Job CompiledKernel::job_for_variant(const MakeJob& make_job) const {
+  Job job = make_job();
+  job.facts = facts;
+  job.facts.constants = image.info.constants;
+  return job;
+}
 
-  const std::scoped_lock lock(variants_mutex_);
-  auto found = variants_.find(in_device_memory.to_ullong());
-  if (found == variants_.end() && variants_.size() < most_variants) {
-    refuse_misplaced_call();
-    Job job = make_job();
-    job.facts.constants = image.info.constants;
-    for (std::size_t index = 0; index < in_device_memory.size(); ++index)
-      if (in_device_memory[index])
-        job.facts.device_memory.push_back(offsets[index]);
-    found = variants_.emplace(in_device_memory.to_ullong(), make_variant(job)).first;
+bool CompiledKernel::accepts_variant(const LoadedImage& variant) const {
+  return variant.image.info.arguments.size == image.info.arguments.size && !first_changed(image.dependencies);
+}
+
+void CompiledKernel::list_variants(std::vector<Variant>& list) const {
+  automatic.list(list);
+  for (const std::shared_ptr<const CompiledKernel>& variant : required.all()) {
+    list.push_back(variant->as_variant());
+    variant->list_variants(list);
   }
-  return found != variants_.end() && found->second ? *found->second : *this;
+}
+
+Variant CompiledKernel::as_variant() const {
+  return {.description = image.info.name + facts.description(&image.info.arguments),
+          .image = image.code,
+          .resources = resources(),
+          .ids_per_thread = image.info.ids_per_thread,
+          .launches = launches};
 }
 
 } // namespace kiln::detail

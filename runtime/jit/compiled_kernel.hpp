@@ -1,13 +1,12 @@
 #pragma once
 
 #include "core/globals.hpp"
+#include "jit/loaded_image.hpp"
+#include "variants/automatic.hpp"
+#include "variants/required.hpp"
 
-#include <backends/backend.hpp>
-#include <job/image.hpp>
-#include <job/job.hpp>
+#include <kiln/kernel.hpp>
 
-#include <functional>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -16,18 +15,6 @@ namespace kiln::detail {
 
 class DeviceState;
 
-/// Called only on a miss, since a job holds all of its code.
-using MakeJob = std::function<Job()>;
-
-/// An image, and the program that a back end has made of it.
-struct LoadedImage {
-  Image image;
-  /// Null for a kernel that was compiled for a device this machine lacks.
-  std::unique_ptr<backend::Program> program = {};
-  bool was_compiled = false;
-  double milliseconds = 0;
-};
-
 /// Its device's cache shares it with the handles. The last to let go waits for its launches, and unloads it.
 struct CompiledKernel : LoadedImage, std::enable_shared_from_this<CompiledKernel> {
   CompiledKernel(LoadedImage loaded, Target for_target, DeviceState* on_device);
@@ -35,28 +22,35 @@ struct CompiledKernel : LoadedImage, std::enable_shared_from_this<CompiledKernel
   CompiledKernel& operator=(const CompiledKernel&) = delete;
   ~CompiledKernel();
 
-  /// The kernel to launch with this argument block: one that knows more about it, or else this one.
-  const CompiledKernel& variant_for(const std::byte* arguments, const MakeJob& make_job) const;
+  [[nodiscard]] std::optional<Resources> resources() const;
+
+  /// This kernel's own job, for a variant to add facts to.
+  [[nodiscard]] Job job_for_variant(const MakeJob& make_job) const;
+  /// False if a header has been edited since this kernel was made.
+  [[nodiscard]] bool accepts_variant(const LoadedImage& variant) const;
+  /// Adds its variants and theirs.
+  void list_variants(std::vector<Variant>& list) const;
+  [[nodiscard]] Variant as_variant() const;
 
   Target target;
   /// Null if `program` is.
   DeviceState* device;
   std::uint32_t max_block_threads = 0;
+  /// For independent threads. A power of two.
+  std::uint32_t preferred_block_threads = 0;
   /// The Arrays, Spans and pointers inside the functor and the arguments.
   std::vector<const Field*> inner_pointers;
   /// From one up. A failure record names the kernel by this.
   std::uint32_t number = 0;
+  /// Launches from several threads at once may count as one.
+  mutable std::atomic<std::uint64_t> launches = 0;
 
   /// For `kiln::launch`, whose globals are the application's and so the same each time.
   mutable std::once_flag binds_globals;
   mutable Globals globals;
 
-private:
-  [[nodiscard]] std::unique_ptr<const CompiledKernel> make_variant(const Job& job) const;
-
-  mutable std::mutex variants_mutex_;
-  /// By which of `KernelInfo::atomic_pointers` are in device memory. Null where none could be made.
-  mutable std::map<std::uint64_t, std::unique_ptr<const CompiledKernel>> variants_;
+  mutable RequiredVariants required{*this};
+  mutable AutomaticVariants automatic{*this};
 };
 
 } // namespace kiln::detail

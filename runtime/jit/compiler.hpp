@@ -3,6 +3,8 @@
 #include <job/image.hpp>
 #include <job/job.hpp>
 
+#include <stop_token>
+
 namespace kiln::detail {
 
 class ContextState;
@@ -13,6 +15,6 @@ std::string compiler_path();
 std::string compiler_absence();
 
 /// Throws `CompileError`.
-Image compile_in_worker(const Job& job, ContextState& context);
+Image compile_in_worker(const Job& job, ContextState& context, const std::stop_token& stop = {});
 
 } // namespace kiln::detail

@@ -36,7 +36,7 @@ bool is_whole_elf(std::string_view bytes) {
          header.e_phoff + (std::size_t{header.e_phnum} * header.e_phentsize) <= bytes.size();
 }
 
-LoadedImage load(Image image, backend::Device* device) {
+LoadedImage load(Image image, backend::Device* device, const Effort& effort) {
   if (!device)
     return {.image = std::move(image)};
   Stopwatch stopwatch;
@@ -44,6 +44,8 @@ LoadedImage load(Image image, backend::Device* device) {
     device->assemble(image);
   if (const double milliseconds = stopwatch.lap(); !image.cubin.empty())
     image.times.push_back({.stage = "assemble", .milliseconds = milliseconds});
+  if (!effort.loads)
+    return {.image = std::move(image)};
   std::unique_ptr<backend::Program> program = device->load(image);
   image.times.push_back({.stage = "load", .milliseconds = stopwatch.lap()});
   return {.image = std::move(image), .program = std::move(program)};
@@ -52,8 +54,8 @@ LoadedImage load(Image image, backend::Device* device) {
 /// One job's way to an image, and why each quicker way failed.
 class Search {
 public:
-  Search(const Job& job, ContextState& context, backend::Device* device)
-      : job_(job), context_(context), device_(device) {}
+  Search(const Job& job, ContextState& context, backend::Device* device, const Effort& effort)
+      : job_(job), context_(context), device_(device), effort_(effort) {}
 
   LoadedImage run() {
     Stopwatch stopwatch;
@@ -83,11 +85,12 @@ private:
   }
 
   LoadedImage compile() {
-    if (const std::string absence = compiler_absence(); !absence.empty())
+    if (const std::string absence = effort_.compiles ? compiler_absence() : "it is not to be compiled now";
+        !absence.empty())
       throw CompileError(fmt::format("cannot get {} for {}: {}; {}",
                                      job_.description() + job_.facts.description(), job_.target.id(), absence,
                                      reasons_));
-    LoadedImage loaded = load(compile_in_worker(job_, context_), device_);
+    LoadedImage loaded = load(compile_in_worker(job_, context_, effort_.stop), device_, effort_);
     loaded.was_compiled = true;
     return loaded;
   }
@@ -108,16 +111,16 @@ private:
 
   LoadedImage load_bundled(Image image) {
     if (!device_ || job_.target.isa != Isa::ptx)
-      return load(std::move(image), device_);
+      return load(std::move(image), device_, effort_);
     try {
       if (!image.cubin.empty())
-        return load(image, device_);
+        return load(image, device_, effort_);
     } catch (const DeviceError&) {
       // A driver that is older than the toolkit can still assemble the PTX.
       image.cubin.clear();
     }
     Dependencies headers = std::exchange(image.dependencies, {});
-    LoadedImage loaded = through_disk(encode(Reply(image)), [&] { return load(image, device_); });
+    LoadedImage loaded = through_disk(encode(Reply(image)), [&] { return load(image, device_, effort_); });
     loaded.image.dependencies = std::move(headers);
     return loaded;
   }
@@ -132,7 +135,7 @@ private:
     const DiskCache::Found first = disk.read(key, DiskCache::Kind::kernel);
     std::optional<LoadedImage> loaded = from_disk(first, reason);
     if (!loaded) {
-      const Descriptor claim = disk.claim(key);
+      const Descriptor claim = effort_.compiles ? disk.claim(key) : Descriptor();
       // Another process may have made it meanwhile.
       if (const DiskCache::Found second = disk.read(key, DiskCache::Kind::kernel);
           second.payload != first.payload)
@@ -147,6 +150,7 @@ private:
     }
     if (!disk.problem().empty())
       context_.log_once("cache", disk.problem());
+    loaded->disk_key = key;
     return std::move(*loaded);
   }
 
@@ -160,7 +164,7 @@ private:
       image.times.clear();
       const Dependency* changed = first_changed(image.dependencies);
       if (!changed)
-        return load(std::move(image), device_);
+        return load(std::move(image), device_, effort_);
       reason = changed->change();
     } catch (const OutOfMemory&) {
       throw;
@@ -180,7 +184,8 @@ private:
     for (const auto& [stage, milliseconds] : loaded.image.times)
       stages += fmt::format("{}{} {:.1f}", stages.empty() ? "" : ", ", stage, milliseconds);
     const std::string what = fmt::format("{}{} for {} in {:.1f} ms", loaded.image.info.name,
-                                         job_.facts.description(), job_.target.id(), loaded.milliseconds);
+                                         job_.facts.description(&loaded.image.info.arguments),
+                                         job_.target.id(), loaded.milliseconds);
     if (loaded.was_compiled)
       context_.log(fmt::format("compiled {} ({}), as {}", what, stages, reasons_));
     else
@@ -190,13 +195,15 @@ private:
   const Job& job_;
   ContextState& context_;
   backend::Device* device_;
+  const Effort& effort_;
   const char* origin_ = "";
   std::string reasons_;
 };
 
 } // namespace
 
-LoadedImage obtain_image(const Job& job, ContextState& context, backend::Device* device) {
+LoadedImage obtain_image(const Job& job, ContextState& context, backend::Device* device,
+                         const Effort& effort) {
   const std::string dumps = setting("KILN_DUMP");
   const bool wants_lines = context.settings().debug || context.settings().line_tables;
   std::optional<Job> inspected;
@@ -204,18 +211,21 @@ LoadedImage obtain_image(const Job& job, ContextState& context, backend::Device*
     inspected.emplace(job).keeps_stages = !dumps.empty();
     inspected->options.debug |= wants_lines;
   }
-  LoadedImage loaded = Search(inspected ? *inspected : job, context, device).run();
+  LoadedImage loaded = Search(inspected ? *inspected : job, context, device, effort).run();
+  loaded.facts = job.facts;
+  loaded.specializes = job.options.specialize && context.settings().specialize;
   if (const std::string path = setting("KILN_RECORD"); !path.empty())
     record(path, job, loaded.image.info);
   if (!dumps.empty())
     write_dumps(dumps, job, loaded.image);
   loaded.image.stages.clear();
   if (const std::optional<std::string> edited = find_edited(setting("KILN_OVERRIDE"), job, loaded.image))
-    return load_edited(loaded.image, *edited, device);
+    return load_edited(loaded.image, *edited, device, effort);
   return loaded;
 }
 
-LoadedImage load_edited(const Image& original, const std::string& path, backend::Device* device) {
+LoadedImage load_edited(const Image& original, const std::string& path, backend::Device* device,
+                        const Effort& effort) {
   constexpr std::size_t limit = std::size_t{1} << 30U;
   std::optional<std::string> code = read_file(path, limit);
   if (!code || code->size() > limit)
@@ -231,10 +241,10 @@ LoadedImage load_edited(const Image& original, const std::string& path, backend:
               .code = *code,
               .info = original.info,
               .cubin = is_binary && !was_binary ? *code : ""};
-  // A variant would be made from the source, and not from the edit.
-  image.info.atomic_pointers.clear();
   image.info.resources.reset();
-  return load(std::move(image), device);
+  LoadedImage loaded = load(std::move(image), device, effort);
+  loaded.is_edited = true;
+  return loaded;
 }
 
 } // namespace kiln::detail

@@ -1,15 +1,26 @@
 #pragma once
 
-#include "jit/compiled_kernel.hpp"
+#include "jit/loaded_image.hpp"
+
+#include <stop_token>
 
 namespace kiln::detail {
 
 class ContextState;
 
+struct Effort {
+  bool compiles = true;
+  /// If not, the image is only made ready to load.
+  bool loads = true;
+  std::stop_token stop = {};
+};
+
 /// From a bundle, the disk cache or the compiler, in that order. It is loaded unless `device` is null.
-LoadedImage obtain_image(const Job& job, ContextState& context, backend::Device* device);
+LoadedImage obtain_image(const Job& job, ContextState& context, backend::Device* device,
+                         const Effort& effort = {});
 
 /// Loads the file at `path` in place of `original`'s code.
-LoadedImage load_edited(const Image& original, const std::string& path, backend::Device* device);
+LoadedImage load_edited(const Image& original, const std::string& path, backend::Device* device,
+                        const Effort& effort = {});
 
 } // namespace kiln::detail

@@ -77,7 +77,7 @@ const CompiledKernel& KernelCache::get_for_launch(const Hash& key, const MakeJob
 }
 
 std::uint32_t KernelCache::enrol(const CompiledKernel& kernel) {
-  compiles_ += kernel.was_compiled ? 1 : 0;
+  compiles_ += kernel.was_compiled && !kernel.facts.launch ? 1 : 0;
   const std::scoped_lock lock(mutex_);
   enrolled_[++last_number_] = &kernel;
   return last_number_;
@@ -86,6 +86,21 @@ std::uint32_t KernelCache::enrol(const CompiledKernel& kernel) {
 void KernelCache::withdraw(const CompiledKernel& kernel) {
   const std::scoped_lock lock(mutex_);
   enrolled_.erase(kernel.number);
+  with_variants_.erase(kernel.number);
+}
+
+void KernelCache::note_variants(const CompiledKernel& kernel) {
+  const std::scoped_lock lock(mutex_);
+  with_variants_[kernel.number] = kernel.weak_from_this();
+}
+
+std::vector<std::shared_ptr<const CompiledKernel>> KernelCache::with_variants() const {
+  std::vector<std::shared_ptr<const CompiledKernel>> kernels;
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [number, kernel] : with_variants_)
+    if (std::shared_ptr<const CompiledKernel> alive = kernel.lock())
+      kernels.push_back(std::move(alive));
+  return kernels;
 }
 
 std::optional<KernelInfo> KernelCache::info_of(std::uint32_t number) const {

@@ -38,6 +38,9 @@ public:
   /// Each kernel on the device does these as it comes and goes. The first returns its number.
   std::uint32_t enrol(const CompiledKernel& kernel);
   void withdraw(const CompiledKernel& kernel);
+  void note_variants(const CompiledKernel& kernel);
+  /// The kernels that have been noted.
+  [[nodiscard]] std::vector<std::shared_ptr<const CompiledKernel>> with_variants() const;
   /// Empty for a number that no kernel has.
   [[nodiscard]] std::optional<KernelInfo> info_of(std::uint32_t number) const;
   [[nodiscard]] std::size_t compile_count() const { return compiles_; }
@@ -57,6 +60,7 @@ private:
   std::unordered_map<Hash, std::shared_ptr<Entry>> entries_;
   std::uint64_t uses_ = 0;
   std::unordered_map<std::uint32_t, const CompiledKernel*> enrolled_;
+  std::unordered_map<std::uint32_t, std::weak_ptr<const CompiledKernel>> with_variants_;
   std::uint32_t last_number_ = 0;
   std::atomic<std::size_t> compiles_ = 0;
   std::atomic<std::uint64_t> evictions_ = 0;

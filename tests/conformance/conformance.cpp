@@ -33,6 +33,7 @@ void compile_for_every_gpu(kiln::Job job) {
 
 void Conformance::TearDown() {
   EXPECT_NO_THROW(kiln::synchronize());
+  kiln::wait_for_variants();
   if (is_cpu())
     for (const kiln::Job& job : kiln::read_recording(read_file(directory_ / "jobs"), "jobs"))
       compile_for_every_gpu(job);

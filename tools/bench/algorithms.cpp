@@ -97,6 +97,9 @@ private:
                batch;
       };
     };
+    for (int round = 0; round < 4; ++round)
+      each_of_batch(kiln)();
+    kiln::wait_for_variants();
     const std::vector<double> times = medians(11, {each_of_batch(peer), each_of_batch(kiln)});
     fmt::print("| {} | {} | {:.1f} | {:.1f} | {:.2f} |\n", name, what, times[0] * 1e6, times[1] * 1e6,
                ratios_[name].emplace_back(times[0] / times[1]));

@@ -70,29 +70,62 @@ void require_agreement(const Case& kernel, const std::vector<std::vector<float>>
   }
 }
 
-/// Microseconds with nvcc, with Kiln on pointers, and with Kiln on Spans.
-std::vector<double> time_case(const Case& kernel, const PeerKernel& peer, Size size) {
-  const kiln::Kernel on_pointers =
-      kiln::function(kiln::Source::text(kernel.source()), kernel.name, kernel.types(false));
-  const kiln::Kernel on_spans = kiln::function(kiln::Source::text(kernel.source(), {.defines = {"CHECKED"}}),
-                                               kernel.name, kernel.types(true));
-  const Problem problem = kernel.problem(size);
+/// A kernel at one size, with all that is slow to make.
+struct Prepared {
+  Prepared(const Case& of, Size at)
+      : kernel(of), size(at), problem(of.problem(at)), general(compile_with_nvcc(of.source())),
+        fixed(compile_with_nvcc(of.fixed_source(problem))) {}
+
+  const Case& kernel;
+  Size size;
+  Problem problem;
+  std::string general;
+  std::string fixed;
+};
+
+enum Contender : std::uint8_t { nvcc, nvcc_fixed, on_pointers, on_spans, by_default, contender_count };
+
+/// Microseconds for each contender.
+std::vector<double> time_case(const Prepared& prepared) {
+  const Case& kernel = prepared.kernel;
+  const Problem& problem = prepared.problem;
   const kiln::Stream stream;
   auto* const native = static_cast<CUstream>(stream.native_handle());
   const std::array<int, 3> blocks = problem.blocks();
   const std::array<int, 3> block = problem.block;
-  const kiln::Shape shape =
-      kiln::grid({blocks[0], blocks[1], blocks[2]}, {block[0], block[1], block[2]}).on(stream);
-  const std::array<std::function<void(Operands&)>, 3> contenders{
-      [&](Operands& operands) {
-        check(cuLaunchKernel(peer.function(), blocks[0], blocks[1], blocks[2], block[0], block[1], block[2],
-                             0, native, operands.raw.data(), nullptr));
-      },
-      [&](Operands& operands) { on_pointers.launch(shape, operands.pointers); },
-      [&](Operands& operands) { on_spans.launch(shape, operands.spans); }};
+  using Launch = std::function<void(Operands&)>;
+  const auto with_peer = [&](const std::string& cubin, const std::string& name) -> Launch {
+    return [&, peer = std::make_shared<PeerKernel>(cubin, name)](Operands& operands) {
+      check(cuLaunchKernel(peer->function(), blocks[0], blocks[1], blocks[2], block[0], block[1], block[2], 0,
+                           native, operands.raw.data(), nullptr));
+    };
+  };
+  const auto with_kiln = [&](bool is_checked, const kiln::Options& options) -> Launch {
+    const auto source =
+        kiln::Source::text(kernel.source(), {.defines = {is_checked ? "CHECKED" : "UNCHECKED"}});
+    return [&, is_checked, compiled = kiln::function(source, kernel.name, kernel.types(is_checked), options)](
+               Operands& operands) {
+      compiled.launch(
+          kiln::grid({blocks[0], blocks[1], blocks[2]}, {block[0], block[1], block[2]}).on(stream),
+          is_checked ? operands.spans : operands.pointers);
+    };
+  };
+  std::vector contenders{with_peer(prepared.general, kernel.name), with_peer(prepared.fixed, "fixed"),
+                         with_kiln(false, {.specialize = false}), with_kiln(true, {.specialize = false}),
+                         with_kiln(true, {})};
+  if (getenv("SWEEP") && prepared.size == Size::large)
+    for (const char* n : {"none", "adjacent", "apart", "two"})
+      contenders.push_back(with_kiln(true, {.name = n})); // SWEEP
+
+  Operands operands(problem);
+  constexpr int launches_to_settle = 32;
+  for (std::size_t c = by_default; c < contenders.size(); ++c) // SWEEP
+    for (int launch = 0; launch < launches_to_settle; ++launch)
+      contenders[c](operands);
+  kiln::wait_for_variants();
 
   std::vector<std::vector<float>> expected;
-  for (const auto& launch : contenders) {
+  for (const Launch& launch : std::span(contenders).first(contender_count)) {
     Operands fresh(problem);
     launch(fresh);
     if (expected.empty())
@@ -101,12 +134,11 @@ std::vector<double> time_case(const Case& kernel, const PeerKernel& peer, Size s
       require_agreement(kernel, expected, fresh.outputs());
   }
 
-  Operands operands(problem);
   std::deque<Replay> replays;
   std::vector<std::function<double()>> measurements;
-  for (const auto& launch : contenders) {
+  for (const Launch& launch : contenders) {
     const Replay& replay =
-        replays.emplace_back(native, size == Size::small ? 100 : 5, [&] { launch(operands); });
+        replays.emplace_back(native, prepared.size == Size::small ? 100 : 5, [&] { launch(operands); });
     measurements.emplace_back([&replay] { return replay.microseconds_each(); });
   }
   std::vector<double> times = medians(15, measurements);
@@ -117,33 +149,39 @@ std::vector<double> time_case(const Case& kernel, const PeerKernel& peer, Size s
 } // namespace
 
 void kernel_time(const std::vector<Case>& cases) {
-  std::vector<std::shared_future<std::string>> cubins;
-  cubins.reserve(cases.size());
+  std::vector<std::shared_future<Prepared>> all;
   for (const Case& kernel : cases)
-    cubins.emplace_back(std::async(std::launch::async, compile_with_nvcc, kernel.source()));
-  for (const auto& cubin : cubins)
-    cubin.wait();
+    for (const Size size : {Size::small, Size::large})
+      all.emplace_back(std::async(std::launch::async, [&kernel, size] { return Prepared(kernel, size); }));
+  for (const auto& prepared : all)
+    prepared.wait();
 
-  fmt::print("\n## Kernel time\n\n| Kernel | Size | nvcc, us | Kiln, us | Ratio | With Span checks, us | "
-             "Ratio |\n| --- | --- | --: | --: | --: | --: | --: |\n");
-  std::map<std::string, std::array<std::vector<double>, 2>> groups;
-  for (std::size_t i = 0; i < cases.size(); ++i) {
-    const PeerKernel peer(cubins[i].get(), cases[i].name);
-    for (const Size size : {Size::small, Size::large}) {
-      const std::string size_name = size == Size::small ? "small" : "large";
-      const std::vector<double> times = time_case(cases[i], peer, size);
-      fmt::print("| {} | {} | {:.2f} | {:.2f} | {:.2f} | {:.2f} | {:.2f} |\n", cases[i].name, size_name,
-                 times[0], times[1], times[0] / times[1], times[2], times[0] / times[2]);
-      const std::string group = cases[i].has_run_time_shape ? "run-time shapes" : "nothing to specialise";
-      for (const std::string& row :
-           {group + "** | both", "all** | " + size_name, std::string("all** | both")})
-        for (const int contender : {0, 1})
-          groups[row][contender].push_back(times[0] / times[contender + 1]);
-    }
+  fmt::print("\n## Kernel time\n\n| Kernel | Size | nvcc, us | General, pointers | General, Spans | Default, "
+             "us | Default | "
+             "Default against fixed shapes |\n| --- | --- | --: | --: | --: | --: | --: | --: |\n");
+  std::map<std::string, std::array<std::vector<double>, 4>> groups;
+  for (const auto& future : all) {
+    const Prepared& prepared = future.get();
+    const std::string size = prepared.size == Size::small ? "small" : "large";
+    const std::vector<double> times = time_case(prepared);
+    const std::array ratios{times[nvcc] / times[on_pointers], times[nvcc] / times[on_spans],
+                            times[nvcc] / times[by_default], times[nvcc_fixed] / times[by_default]};
+    fmt::print("| {} | {} | {:.1f} | {:.2f} | {:.2f} | {:.1f} | {:.2f} | {:.2f} |\n", prepared.kernel.name,
+               size, times[nvcc], ratios[0], ratios[1], times[by_default], ratios[2], ratios[3]);
+    if (times.size() > contender_count)
+      fmt::print("SWEEP none {:.1f} adjacent {:.1f} apart {:.1f} two {:.1f}\n", times[5], times[6], times[7],
+                 times[8]); // SWEEP
+    std::fflush(stdout);
+    const std::string group =
+        prepared.kernel.has_run_time_shape ? "run-time shapes" : "nothing to specialise";
+    for (const std::string& row : {fmt::format("{}** | {}", group, size), std::string("all** | both")})
+      for (std::size_t column = 0; column < ratios.size(); ++column)
+        groups[row][column].push_back(ratios[column]);
   }
   for (const auto& [row, ratios] : groups)
-    fmt::print("| **geomean, {} | | | **{:.3f}** | | **{:.3f}** |\n", row, geometric_mean(ratios[0]),
-               geometric_mean(ratios[1]));
+    fmt::print("| **geomean, {} | | **{:.2f}** | **{:.2f}** | | **{:.2f}** | **{:.2f}** |\n", row,
+               geometric_mean(ratios[0]), geometric_mean(ratios[1]), geometric_mean(ratios[2]),
+               geometric_mean(ratios[3]));
 }
 
 } // namespace bench

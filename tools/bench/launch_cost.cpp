@@ -69,9 +69,12 @@ void launch_cost() {
                          "the same, on a stream that other code has",
                          "`kiln::launch` of a lambda that captures two Arrays",
                          "a `Kernel`"};
+  for (const auto& settle : std::initializer_list<std::function<double()>>{deduced, lambda})
+    settle();
+  kiln::wait_for_variants();
   const std::vector<double> times =
       medians(rounds, {raw, deduced, without_context, on_shared, lambda, handle});
-  if (y.to_vector() != std::vector(count, static_cast<float>(names.size() * batch * (rounds + 1))))
+  if (y.to_vector() != std::vector(count, static_cast<float>(batch * (2 + (names.size() * (rounds + 1))))))
     throw std::runtime_error("some launches did not run");
 
   fmt::print("\n## Host time of a cached launch\n\n| Launch | ns | More than the driver, ns |\n| --- | --: | "

@@ -1,5 +1,7 @@
 #include "suite.hpp"
 
+#include <fmt/core.h>
+
 #include <filesystem>
 #include <fstream>
 #include <random>
@@ -9,8 +11,8 @@ namespace bench {
 namespace {
 
 std::minstd_rand& generator() {
-  static std::minstd_rand shared(std::random_device{}());
-  return shared;
+  thread_local std::minstd_rand own(std::random_device{}());
+  return own;
 }
 
 Data<float> input(int count, float lowest = 0, float highest = 0.999F) {
@@ -164,6 +166,23 @@ std::array<int, 3> Problem::blocks() const {
 }
 
 std::string Case::source() const { return read_kernel("dialect") + read_kernel(name); }
+
+std::string Case::fixed_source(const Problem& shapes) const {
+  std::string parameters;
+  std::string arguments;
+  for (int position = 0; const Argument& argument : shapes.arguments) {
+    const std::string parameter = fmt::format("p{}", position);
+    const char* comma = position++ == 0 ? "" : ", ";
+    const std::string type = std::visit(TypeName{false}, argument);
+    const int* shape = std::get_if<int>(&argument);
+    parameters +=
+        fmt::format("{}{} {}{}", comma, type, type.ends_with('*') ? "__restrict__ " : "", parameter);
+    arguments += comma + (shape ? std::to_string(*shape) : parameter);
+  }
+  return fmt::format("{}#undef KERNEL\n#define KERNEL __device__ __forceinline__\n{}"
+                     "extern \"C\" __global__ void fixed({}) {{ {}({}); }}\n",
+                     read_kernel("dialect"), read_kernel(name), parameters, name, arguments);
+}
 
 std::vector<std::string> Case::types(bool is_checked) const {
   std::vector<std::string> names;

@@ -34,6 +34,8 @@ struct Case {
 
   /// The dialect, then the kernel.
   [[nodiscard]] std::string source() const;
+  /// CUDA source of a kernel `fixed`, with the integers of `shapes` compiled in and `__restrict__` pointers.
+  [[nodiscard]] std::string fixed_source(const Problem& shapes) const;
   /// As Kiln names them: pointers, or Spans if `is_checked`.
   [[nodiscard]] std::vector<std::string> types(bool is_checked) const;
 };

@@ -5,6 +5,8 @@
 
 #include <fmt/chrono.h>
 
+#include <map>
+
 namespace kiln::tool {
 namespace {
 
@@ -21,7 +23,7 @@ DiskCache open_cache(const CacheSettings& settings) {
 
 std::string describe(const DiskCache& cache, const DiskCache::Entry& entry) {
   if (entry.kind != DiskCache::Kind::kernel)
-    return std::array{"", "precompiled header", "autotuner's result",
+    return std::array{"", "precompiled header", "autotuner's result", "list of variants",
                       "unfinished"}[static_cast<unsigned>(entry.kind)];
   try {
     const auto cached = decode<CachedImage>(cache.read(entry.key, entry.kind, true).payload.value_or(""));
@@ -35,14 +37,15 @@ std::string describe(const DiskCache& cache, const DiskCache::Entry& entry) {
 
 void print_cache_stats() {
   const CacheSettings settings = CacheSettings::from_environment();
-  std::array<std::size_t, 4> counts{};
+  std::map<DiskCache::Kind, std::size_t> counts;
   double bytes = 0;
   for (const DiskCache::Entry& entry : open_cache(settings).entries()) {
-    ++counts[static_cast<unsigned>(entry.kind)];
+    ++counts[entry.kind];
     bytes += static_cast<double>(entry.bytes);
   }
   fmt::print("folder:  {}\nkernels: {}\nheaders: {}\nsize:    {:.1f} MiB of {:.0f}\n", settings.directory,
-             counts[0], counts[1], bytes / mebibyte, static_cast<double>(settings.max_bytes) / mebibyte);
+             counts[DiskCache::Kind::kernel], counts[DiskCache::Kind::header], bytes / mebibyte,
+             static_cast<double>(settings.max_bytes) / mebibyte);
 }
 
 void list_cache() {

@@ -3,6 +3,7 @@
 
 #include <kiln/atomic.hpp>
 #include <kiln/block.hpp>
+#include <kiln/constant.hpp>
 #include <kiln/fail.hpp>
 #include <kiln/global.hpp>
 #include <kiln/hostcall.hpp>

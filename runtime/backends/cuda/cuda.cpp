@@ -95,6 +95,14 @@ public:
 
   [[nodiscard]] std::uint32_t max_block_threads() const override { return max_block_threads_; }
 
+  [[nodiscard]] std::uint32_t fullest_block(std::uint32_t limit) const override {
+    const GpuDevice::Current current(device_);
+    int blocks = 0;
+    int threads = 0;
+    api.cuOccupancyMaxPotentialBlockSize(&blocks, &threads, function(), nullptr, 0, static_cast<int>(limit));
+    return threads == 0 ? limit : threads;
+  }
+
   [[nodiscard]] std::optional<Resources> resources() const override {
     const GpuDevice::Current current(device_);
     const Limits& limits = device_.description().limits;

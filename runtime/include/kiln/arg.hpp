@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kiln/array.hpp>
+#include <kiln/constant.hpp>
 #include <kiln/hostcall.hpp>
 #include <kiln/signature.hpp>
 #include <kiln/type_name.hpp>
@@ -26,11 +27,18 @@ template <class Signature> struct Arrives<HostFunction<Signature>> {
   using type = Hostcall<Signature>;
 };
 
+template <class T> struct Arrives<CompiledIn<T>> {
+  using type = T;
+};
+
 /// The type that a kernel receives for a `T`.
 template <class T> using ArrivesAs = Arrives<std::remove_cvref_t<T>>::type;
 
 template <class T> inline constexpr bool is_span = false;
 template <class T> inline constexpr bool is_span<Span<T>> = true;
+
+template <class T> inline constexpr bool is_constant = false;
+template <class T> inline constexpr bool is_constant<CompiledIn<T>> = true;
 
 template <class T> constexpr Kind kind_of() {
   if constexpr (std::is_enum_v<T>)
@@ -77,13 +85,15 @@ struct ArgumentType {
   /// An Array, a Buffer or a HostFunction.
   bool is_array = false;
   bool is_untyped = false;
+  bool is_constant = false;
 };
 
 template <class T>
 inline constexpr ArgumentType argument_type{.type = type_of<ArrivesAs<T>>(),
                                             .spelling = type_name<T>(),
-                                            .is_array = !std::is_same_v<T, ArrivesAs<T>>,
-                                            .is_untyped = std::is_same_v<T, Buffer>};
+                                            .is_array = !std::is_same_v<T, ArrivesAs<T>> && !is_constant<T>,
+                                            .is_untyped = std::is_same_v<T, Buffer>,
+                                            .is_constant = is_constant<T>};
 
 struct ArgumentView {
   const void* bytes = nullptr;

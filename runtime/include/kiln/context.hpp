@@ -32,6 +32,8 @@ struct Settings {
   bool line_tables = false;
   /// The same, and logs and waits for each launch.
   bool debug = false;
+  /// False turns `Options::specialize` off for every kernel.
+  bool specialize = true;
 };
 
 /// Devices with settings, caches, pools and compilers of their own. Copies refer to the same context. All

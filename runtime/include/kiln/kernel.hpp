@@ -13,12 +13,25 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace kiln {
 namespace detail {
 struct Access;
 struct BoundKernel;
 } // namespace detail
+
+/// A build of a kernel for the launches of which some facts hold.
+struct Variant {
+  std::string description;
+  std::string image;
+  std::optional<Resources> resources;
+  /// How many of the kernel's threads each of the hardware's runs.
+  unsigned ids_per_thread = 1;
+  std::size_t launches = 0;
+  /// It keeps more in memory than the general kernel does, and is not used.
+  bool is_rejected = false;
+};
 
 /// A compiled kernel, with a copy of its functor. `kiln::function` makes one. Any thread may launch it.
 class Kernel {
@@ -52,6 +65,9 @@ public:
   [[nodiscard]] Services uses() const;
   /// Empty for the CPU, and for NVIDIA without a device.
   [[nodiscard]] std::optional<Resources> resources() const;
+
+  /// Those that are loaded. `kiln::launch` of the same functor and types shares them.
+  [[nodiscard]] std::vector<Variant> variants() const;
 
   /// The `kiln::Global` that the kernel knows by this qualified name, as `Global::set` and `get` would.
   /// Throws `Error` if the kernel uses none of that name and size.

@@ -1,5 +1,5 @@
-// Kiln for the host and for kernels, but for <kiln/algorithm.hpp> and <kiln/dlpack.hpp>. <kiln/device.hpp> is
-// the kernel side alone.
+// Kiln for the host and for kernels, but for <kiln/algorithm.hpp>, <kiln/async.hpp> and <kiln/dlpack.hpp>.
+// <kiln/device.hpp> is the kernel side alone.
 #pragma once
 
 #include <kiln/array.hpp>

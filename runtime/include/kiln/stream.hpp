@@ -54,7 +54,9 @@ public:
 
   /// Sets a `Tunable` for this kind of device, for the kernels that are asked for or launched from now on.
   void tune(const std::string& name, long value) const;
-  /// How many kernels this process has compiled for it.
+  /// Waits for the variants that are being compiled, and for the device, and loads them.
+  void wait_for_variants() const;
+  /// How many kernels this process has compiled for it, without those in the background.
   [[nodiscard]] std::size_t compile_count() const;
 
   /// Sets the size of the heap that `malloc` and `new` use in kernels. It is made when a kernel first needs
@@ -130,5 +132,7 @@ private:
 
 /// `Device::current().synchronize()`
 void synchronize();
+/// `Device::current().wait_for_variants()`
+void wait_for_variants();
 
 } // namespace kiln

@@ -23,6 +23,8 @@ struct Field {
   std::uint32_t count = 1;
   /// A Span that is the start of an Array, which keeps its memory alive and knows its device.
   bool is_array = false;
+  /// Inside what `kiln::constant` returned.
+  bool is_constant = false;
 };
 
 /// The layout of the argument block: the functor's bytes at offset zero, then each parameter.

@@ -25,7 +25,7 @@ struct CacheSettings {
 
 class DiskCache {
 public:
-  enum class Kind : std::uint8_t { kernel, header, tuning, unfinished };
+  enum class Kind : std::uint8_t { kernel, header, tuning, variants, unfinished };
 
   /// Creates the folder if it is missing.
   explicit DiskCache(CacheSettings settings);

@@ -72,6 +72,12 @@ struct KernelInfo {
   std::vector<std::uint32_t> followed_pointers;
   /// Whether it may also write through pointers that it finds elsewhere.
   bool has_untraced_writes = true;
+  /// Those of `followed_pointers` that it does not write through.
+  std::vector<std::uint32_t> read_only_pointers;
+  /// Whether it could wait for the host or for another kernel.
+  bool may_wait = true;
+  /// How many independent threads in x each of the hardware's runs.
+  std::uint32_t ids_per_thread = 1;
 
   [[nodiscard]] bool uses_blocks() const { return !block_operation.empty(); }
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <job/argument_map.hpp>
+#include <job/facts.hpp>
 #include <job/limits.hpp>
 #include <job/target.hpp>
 #include <kiln/options.hpp>
@@ -57,18 +58,6 @@ struct SourceKernel {
 
 /// `image` is what a back end loads: PTX for NVIDIA, and the same as `object` elsewhere.
 enum class Output : std::uint8_t { image, llvm, assembly, object };
-
-/// What a launch knows of its arguments. An image made with facts is only for launches of which they hold.
-struct Facts {
-  /// Where the argument block has pointers into the device's own ordinary memory.
-  std::vector<std::uint32_t> device_memory = {};
-  /// In place of what `Job::limits` would give them.
-  std::vector<Constant> constants = {};
-
-  bool operator==(const Facts&) const = default;
-  /// To follow a kernel's name. Empty for no facts.
-  [[nodiscard]] std::string description() const;
-};
 
 /// The compiler's whole input.
 struct Job {

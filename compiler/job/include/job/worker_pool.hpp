@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <memory>
 #include <mutex>
+#include <stop_token>
 
 namespace kiln {
 
@@ -17,7 +18,7 @@ public:
   ~WorkerPool();
 
   /// `compiler` is the `kiln` executable. Throws `CompileError`, also when that crashes.
-  Image compile(const Request& request, const std::string& compiler);
+  Image compile(const Request& request, const std::string& compiler, const std::stop_token& stop = {});
 
 private:
   class Worker;

@@ -38,6 +38,8 @@ struct Options {
   unsigned min_threads = 0;
   /// For AMD, 5 or 6. Zero takes 5, which every ROCm loads, unless the target needs 6.
   unsigned code_object_version = 0;
+  /// Makes faster variants for the values and shapes that the kernel keeps being launched with.
+  bool specialize = true;
 
   bool operator==(const Options&) const = default;
 };

@@ -45,6 +45,8 @@ class Program : public Resource {
 public:
   /// Lower than the device's where a thread needs many registers.
   [[nodiscard]] virtual std::uint32_t max_block_threads() const = 0;
+  /// The largest block of at most `limit` threads with which the most are resident.
+  [[nodiscard]] virtual std::uint32_t fullest_block(std::uint32_t limit) const { return limit; }
   /// Empty unless the driver knows more than the image says.
   [[nodiscard]] virtual std::optional<Resources> resources() const { return std::nullopt; }
 };

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace test {
+
+/// The source of `kernel(int n, int width, int r, float a, float b, table, x, y, z)`, whose last four are
+/// Spans of floats. It reads `table` anywhere, and the others only at its own index, so those may coincide.
+std::string random_kernel(unsigned seed);
+
+inline const std::vector<std::string> random_kernel_types{"int",
+                                                          "int",
+                                                          "int",
+                                                          "float",
+                                                          "float",
+                                                          "kiln::Span<const float>",
+                                                          "kiln::Span<const float>",
+                                                          "kiln::Span<float>",
+                                                          "kiln::Span<float>"};
+
+} // namespace test
