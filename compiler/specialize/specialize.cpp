@@ -22,27 +22,32 @@ llvm::Function& kernel_of(const Unit& unit) { return *unit.module.getFunction(un
 
 /// A thread's accesses to the arguments' memory when all checks pass, without those that all threads share.
 struct Accesses {
-  explicit Accesses(const Unit& unit) {
-    for (llvm::BasicBlock* block : usual_blocks(kernel_of(unit)))
-      for (const llvm::Instruction& instruction : *block) {
-        ++instructions;
-        const llvm::Value* address = llvm::getLoadStorePointerOperand(&instruction);
-        if (!address || origins_of(address, unit.info).empty() ||
-            argument_offset(address->stripInBoundsConstantOffsets(), unit.info))
-          continue;
-        ++count;
-        const unsigned bytes =
-            unit.module.getDataLayout().getTypeStoreSize(llvm::getLoadStoreType(&instruction));
-        widest = std::max(widest, bytes);
-        widest_store = std::max(widest_store, llvm::isa<llvm::StoreInst>(instruction) ? bytes : 0);
-      }
-  }
-
   unsigned instructions = 0;
   unsigned count = 0;
+  unsigned bytes = 0;
   unsigned widest = 0;
   unsigned widest_store = 0;
 };
+
+Accesses count_accesses(const Unit& unit) {
+  Accesses accesses;
+  for (const llvm::BasicBlock* block : usual_blocks(kernel_of(unit)))
+    for (const llvm::Instruction& instruction : *block) {
+      ++accesses.instructions;
+      const llvm::Value* address = llvm::getLoadStorePointerOperand(&instruction);
+      if (!address || origins_of(address, unit.info).empty() ||
+          argument_offset(address->stripInBoundsConstantOffsets(), unit.info))
+        continue;
+      const unsigned bytes =
+          unit.module.getDataLayout().getTypeStoreSize(llvm::getLoadStoreType(&instruction));
+      ++accesses.count;
+      accesses.bytes += bytes;
+      accesses.widest = std::max(accesses.widest, bytes);
+      if (llvm::isa<llvm::StoreInst>(instruction))
+        accesses.widest_store = std::max(accesses.widest_store, bytes);
+    }
+  return accesses;
+}
 
 void merge_accesses(Unit& unit, llvm::TargetMachine& machine) {
   llvm::Function& kernel = kernel_of(unit);
@@ -79,42 +84,37 @@ bool can_coarsen(const Unit& unit) {
          instructions_of<llvm::AllocaInst>(kernel_of(unit)).empty();
 }
 
-bool try_coarsening(Unit& unit, llvm::TargetMachine& machine, IdIntrinsics ids) {
-  constexpr unsigned most_ids = 4;
+/// Returns how many ids each thread then has.
+unsigned try_coarsening(Unit& unit, llvm::TargetMachine& machine, IdIntrinsics ids) {
   constexpr unsigned most_instructions = 500;
-  std::optional<Accesses> single;
+  Accesses single;
   attempt(unit, [&] {
     merge_accesses(unit, machine);
-    single.emplace(unit);
+    single = count_accesses(unit);
     return false;
   });
-  if (!single || single->count == 0 || 2 * single->widest > widest_access ||
-      single->instructions > most_instructions)
-    return false;
-  const unsigned factor =
-      4 * single->widest_store <= widest_access && unit.options.name != "two" ? most_ids : 2;
-  const auto with = [&](Spacing spacing, unsigned most_accesses) {
+  if (single.count == 0 || 2 * single.widest > widest_access || single.instructions > most_instructions)
+    return 1;
+  // What is in flight takes registers, and so costs resident threads.
+  constexpr unsigned most_bytes = 192;
+  const auto with = [&](unsigned factor, Spacing spacing, unsigned most_accesses) {
     return attempt(unit, [&] {
       coarsen(unit, kernel_of(unit), ids, factor, spacing);
       merge_accesses(unit, machine);
-      return Accesses(unit).count <= most_accesses;
+      const Accesses merged = count_accesses(unit);
+      return merged.count <= most_accesses && merged.bytes <= most_bytes;
     });
   };
-  // Adjacent ids spread a wave's accesses out, which pays only if a good part of them merge. Otherwise the
-  // gain is in having more loads in flight, for a kernel that has few.
-  constexpr unsigned few_accesses = 12;
-  constexpr unsigned most_in_flight = 40;
-  const std::string mode = unit.options.name;
-  if (mode == "none")
-    return false;
-  if (!((mode != "apart" &&
-         with(Spacing::adjacent,
-              mode == "adjacent" ? 9999 : std::min(single->count * factor * 3 / 4, most_in_flight))) ||
-        ((single->count <= few_accesses || mode == "apart") &&
-         with(Spacing::a_block_apart, single->count * factor))))
-    return false;
-  unit.info.ids_per_thread = factor;
-  return true;
+  const unsigned most_ids = 4 * single.widest_store <= widest_access ? 4 : 2;
+  // Adjacent ids spread a wave's accesses out, which pays only if a good part of them merge.
+  for (unsigned factor = most_ids; factor > 1; factor /= 2)
+    if (with(factor, Spacing::adjacent, single.count * factor * 3 / 4))
+      return factor;
+  // Otherwise the gain is in having more loads in flight.
+  return single.bytes * most_ids <= most_bytes &&
+                 with(most_ids, Spacing::a_block_apart, single.count * most_ids)
+             ? most_ids
+             : 1;
 }
 
 } // namespace
@@ -133,7 +133,8 @@ void fold_facts(Unit& unit, llvm::TargetMachine& machine) {
 }
 
 void widen_accesses(Unit& unit, llvm::TargetMachine& machine, IdIntrinsics ids) {
-  if (!can_coarsen(unit) || !try_coarsening(unit, machine, ids))
+  unit.info.ids_per_thread = can_coarsen(unit) ? try_coarsening(unit, machine, ids) : 1;
+  if (unit.info.ids_per_thread == 1)
     merge_accesses(unit, machine);
 }
 

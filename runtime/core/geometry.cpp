@@ -18,6 +18,11 @@ std::array<std::uint32_t, 3> pick_block(const std::array<std::uint64_t, 3>& thre
                                         const CompiledKernel& kernel) {
 
   constexpr std::uint32_t wave = 32;
+  // The usual case, at a fraction of the cost.
+  if (const std::uint32_t row = kernel.preferred_block_threads;
+      threads[0] >= row && threads[1] == 1 && threads[2] == 1 && row >= kernel.image.info.min_threads &&
+      row <= kernel.device->description().limits.block(0))
+    return {row, 1, 1};
   const auto fit = [&](unsigned dimension, std::uint32_t room) {
     if (!kernel.image.info.guarded_dimensions[dimension])
       return 1U;

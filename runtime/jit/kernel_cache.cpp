@@ -69,11 +69,16 @@ const CompiledKernel& KernelCache::get_for_launch(const Hash& key, const MakeJob
   if (const std::uint64_t changes = evictions_.load(std::memory_order_relaxed) + context_.tuning.changes();
       launched.changes != changes) {
     launched.changes = changes;
+    launched.last = nullptr;
     launched.kernels.clear();
   }
-  if (const auto found = launched.kernels.find(key); found != launched.kernels.end())
-    return *found->second;
-  return *launched.kernels.emplace(key, get(key, make_job).kernel).first->second;
+  if (!launched.last || launched.last->first != key) {
+    const auto found = launched.kernels.find(key);
+    launched.last =
+        &*(found != launched.kernels.end() ? found
+                                           : launched.kernels.emplace(key, get(key, make_job).kernel).first);
+  }
+  return *launched.last->second;
 }
 
 std::uint32_t KernelCache::enrol(const CompiledKernel& kernel) {

@@ -13,6 +13,7 @@ class ContextState;
 struct LaunchedKernels {
   std::uint64_t changes = 0;
   std::unordered_map<Hash, std::shared_ptr<const CompiledKernel>> kernels;
+  const decltype(kernels)::value_type* last = nullptr;
 };
 
 /// One device's kernels, up to a number. Threads that want the same kernel wait for one compile.

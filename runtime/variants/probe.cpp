@@ -29,7 +29,7 @@ bool has_threads_to_spare(const Geometry& geometry, std::uint64_t resident_threa
   const std::uint64_t row = std::uint64_t{4} * geometry.block[0];
   // At most a quarter of the threads may be left idle.
   return resident_threads != 0 && x * y * z >= 2 * resident_threads &&
-         4 * x >= 3 * ((x + row - 1) / row * row);
+         (x >= 3 * row || 4 * x >= 3 * ((x + row - 1) / row * row));
 }
 
 } // namespace

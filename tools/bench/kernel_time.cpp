@@ -83,7 +83,7 @@ struct Prepared {
   std::string fixed;
 };
 
-enum Contender : std::uint8_t { nvcc, nvcc_fixed, on_pointers, on_spans, by_default, contender_count };
+enum Contender : std::uint8_t { nvcc, nvcc_fixed, on_pointers, on_spans, by_default };
 
 /// Microseconds for each contender.
 std::vector<double> time_case(const Prepared& prepared) {
@@ -110,22 +110,18 @@ std::vector<double> time_case(const Prepared& prepared) {
           is_checked ? operands.spans : operands.pointers);
     };
   };
-  std::vector contenders{with_peer(prepared.general, kernel.name), with_peer(prepared.fixed, "fixed"),
-                         with_kiln(false, {.specialize = false}), with_kiln(true, {.specialize = false}),
-                         with_kiln(true, {})};
-  if (getenv("SWEEP") && prepared.size == Size::large)
-    for (const char* n : {"none", "adjacent", "apart", "two"})
-      contenders.push_back(with_kiln(true, {.name = n})); // SWEEP
+  const std::array contenders{with_peer(prepared.general, kernel.name), with_peer(prepared.fixed, "fixed"),
+                              with_kiln(false, {.specialize = false}), with_kiln(true, {.specialize = false}),
+                              with_kiln(true, {})};
 
   Operands operands(problem);
   constexpr int launches_to_settle = 32;
-  for (std::size_t c = by_default; c < contenders.size(); ++c) // SWEEP
-    for (int launch = 0; launch < launches_to_settle; ++launch)
-      contenders[c](operands);
+  for (int launch = 0; launch < launches_to_settle; ++launch)
+    contenders[by_default](operands);
   kiln::wait_for_variants();
 
   std::vector<std::vector<float>> expected;
-  for (const Launch& launch : std::span(contenders).first(contender_count)) {
+  for (const Launch& launch : contenders) {
     Operands fresh(problem);
     launch(fresh);
     if (expected.empty())
@@ -168,9 +164,6 @@ void kernel_time(const std::vector<Case>& cases) {
                             times[nvcc] / times[by_default], times[nvcc_fixed] / times[by_default]};
     fmt::print("| {} | {} | {:.1f} | {:.2f} | {:.2f} | {:.1f} | {:.2f} | {:.2f} |\n", prepared.kernel.name,
                size, times[nvcc], ratios[0], ratios[1], times[by_default], ratios[2], ratios[3]);
-    if (times.size() > contender_count)
-      fmt::print("SWEEP none {:.1f} adjacent {:.1f} apart {:.1f} two {:.1f}\n", times[5], times[6], times[7],
-                 times[8]); // SWEEP
     std::fflush(stdout);
     const std::string group =
         prepared.kernel.has_run_time_shape ? "run-time shapes" : "nothing to specialise";
