@@ -4,6 +4,7 @@ include(../tools/cmake/StaticLlvm.cmake)
 file(GLOB compiler_sources CONFIGURE_DEPENDS *.cpp frontend/*.cpp passes/*.cpp specialize/*.cpp targets/*.cpp)
 add_library(kiln_compiler STATIC ${compiler_sources})
 target_include_directories(kiln_compiler PUBLIC .)
+target_compile_definitions(kiln_compiler PUBLIC KILN_GCC_DIRECTORY="${KILN_GCC_DIRECTORY}")
 target_link_libraries(kiln_compiler PUBLIC kiln_job kiln_llvm_headers PRIVATE kiln_device_headers ${CMAKE_DL_LIBS})
 
 set(overlay ${PROJECT_BINARY_DIR}/devicelibs/overlay.bc)

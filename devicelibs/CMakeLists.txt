@@ -12,7 +12,8 @@ foreach(source ${overlay_sources})
   cmake_path(GET source STEM name)
   add_custom_command(
     OUTPUT ${name}.bc
-    COMMAND ${LLVM_TOOLS_BINARY_DIR}/clang++ -std=c++20 -O2 -Xclang -disable-llvm-passes -fno-math-errno
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/clang++ --gcc-install-dir=${KILN_GCC_DIRECTORY}
+            -std=c++20 -O2 -Xclang -disable-llvm-passes -fno-math-errno
             -fno-exceptions -ffp-contract=off -Wall -Wextra -Werror -I${CMAKE_CURRENT_SOURCE_DIR}/include
             -I${CMAKE_CURRENT_SOURCE_DIR}/abi/include -emit-llvm -c ${source} -o ${name}.bc
     DEPENDS ${source} ${device_headers}

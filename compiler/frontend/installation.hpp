@@ -29,4 +29,13 @@ inline std::filesystem::path library_directory() { return installation_prefix() 
 /// Clang's own headers and run-time libraries.
 inline std::filesystem::path resource_directory() { return library_directory() / "kiln" / "clang"; }
 
+/// The GCC that Kiln was built with, whose standard library kernels use.
+inline constexpr const char* gcc_directory = KILN_GCC_DIRECTORY;
+
+/// For Clang's driver. On a machine without that GCC, it takes the newest in the system's folders.
+inline std::string standard_library_flag() {
+  return std::filesystem::exists(gcc_directory) ? std::string("--gcc-install-dir=") + gcc_directory
+                                                : "-stdlib=libstdc++";
+}
+
 } // namespace kiln::compiler

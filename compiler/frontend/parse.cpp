@@ -108,16 +108,19 @@ const BaseInvocation& base_invocation(const std::string& standard) {
     const std::string resources = resource_directory();
     const std::string headers = include_directory();
     const std::string standard_flag = "-std=" + standard;
+    const std::string library_flag = standard_library_flag();
     const auto disk =
         llvm::makeIntrusiveRefCnt<RecordingFileSystem>(memory_directory, std::vector<std::string>{""});
     clang::CreateInvocationOptions driver;
     driver.VFS = disk;
     invocation = clang::createInvocation({executable.c_str(), "--driver-mode=g++", "--no-default-config",
                                           "-resource-dir", resources.c_str(), "-isystem", headers.c_str(),
-                                          standard_flag.c_str(), "-O2", "-fno-math-errno", "-w", "-D__KILN__",
-                                          "-xc++", entry_path},
+                                          standard_flag.c_str(), library_flag.c_str(), "-O2",
+                                          "-fno-math-errno", "-w", "-D__KILN__", "-xc++", entry_path},
                                          driver);
     invocations[standard].dependencies = disk->dependencies();
+    invocations[standard].dependencies.push_back(
+        Dependency::observe(gcc_directory, Dependency::Aspect::content, true));
     if (!invocation)
       throw CompileError("Clang's driver could not set up a compile");
     invocation->getFrontendOpts().DisableFree = false;

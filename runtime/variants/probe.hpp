@@ -68,7 +68,7 @@ public:
 private:
   /// The threads and the block come first. The flags say which pointers are aligned, and then which are
   /// separate.
-  enum Word : std::uint8_t { block_word = 3, flags_word = 6, spare_word, first_value };
+  enum Word : std::uint8_t { block_word = 3, flags_word = 6, spare_word = 7, first_value = 8 };
   static constexpr unsigned first_separate_bit = 32;
 
   struct Value {

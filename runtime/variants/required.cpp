@@ -58,8 +58,9 @@ std::shared_ptr<const CompiledKernel> RequiredVariants::make(const Key& key, con
     LoadedImage loaded = obtain_image(job, general_.device->context(), &general_.device->backend());
     if (general_.accepts_variant(loaded))
       return std::make_shared<const CompiledKernel>(std::move(loaded), general_.target, general_.device);
-  } catch (
-      const CompileError&) { // NOLINT(bugprone-empty-catch): without a compiler, the general kernel will do
+  } catch (const CompileError&) {
+    // Without a compiler, the general kernel will do.
+    return nullptr;
   }
   return nullptr;
 }

@@ -88,7 +88,8 @@ TEST(Variants, TheAssemblerIsShownNoConstantInAnApproximateInstruction) {
 TEST(Variants, ThoseOfRandomKernelsCompileForGpus) {
   for (unsigned seed = 0; seed < 24; ++seed) {
     const char* target = seed % 2 == 0 && has_cuda_toolkit() ? "sm_90" : amd_chips[seed % amd_chips.size()];
-    const kiln::Image image = compile(variant_job(random_kernel(seed), random_kernel_types, target, 1000003));
+    const kiln::Image image =
+        compile(variant_job(random_kernel(seed), random_kernel_types(), target, 1000003));
     EXPECT_THAT(image.code,
                 AllOf(HasSubstr("kiln_kernel"), Not(HasSubstr(".extern")), Not(HasSubstr("kiln.position"))))
         << seed;

@@ -59,8 +59,8 @@ bool compare_variants(unsigned seed) {
   const std::string text = random_kernel(seed);
   SCOPED_TRACE("seed " + std::to_string(seed) + '\n' + text);
   const kiln::Source source = kiln::Source::text(text);
-  const kiln::Kernel general = kiln::function(source, "kernel", random_kernel_types, {.specialize = false});
-  const kiln::Kernel kernel = kiln::function(source, "kernel", random_kernel_types);
+  const kiln::Kernel general = kiln::function(source, "kernel", random_kernel_types(), {.specialize = false});
+  const kiln::Kernel kernel = kiln::function(source, "kernel", random_kernel_types());
   std::mt19937 random(seed);
   Inputs inputs = Inputs::draw(random);
   // For odd seeds the size keeps changing, so that the variant has to check it.

@@ -9,14 +9,10 @@ namespace test {
 /// Spans of floats. It reads `table` anywhere, and the others only at its own index, so those may coincide.
 std::string random_kernel(unsigned seed);
 
-inline const std::vector<std::string> random_kernel_types{"int",
-                                                          "int",
-                                                          "int",
-                                                          "float",
-                                                          "float",
-                                                          "kiln::Span<const float>",
-                                                          "kiln::Span<const float>",
-                                                          "kiln::Span<float>",
-                                                          "kiln::Span<float>"};
+inline std::vector<std::string> random_kernel_types() {
+  const std::string input = "kiln::Span<const float>";
+  const std::string output = "kiln::Span<float>";
+  return {"int", "int", "int", "float", "float", input, input, output, output};
+}
 
 } // namespace test

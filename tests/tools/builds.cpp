@@ -60,7 +60,7 @@ TEST(Builds, EmbeddedImagesNeedNoCompiler) {
       return out.to_vector()[0] + triple(0);
     })");
   directory.write("main.cpp", "int answer(); int main() { return answer(); }");
-  directory.write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.25)
+  directory.write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 4.4)
     project(user CXX)
     find_package(kiln REQUIRED)
     link_libraries(kiln::kiln)

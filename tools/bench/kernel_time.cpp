@@ -55,21 +55,6 @@ private:
   CUevent stop_ = nullptr;
 };
 
-void require_agreement(const Case& kernel, const std::vector<std::vector<float>>& expected,
-                       const std::vector<std::vector<float>>& actual) {
-  for (std::size_t array = 0; array < expected.size(); ++array) {
-    double difference = 0;
-    double norm = 0;
-    for (std::size_t i = 0; i < expected[array].size(); ++i) {
-      const double wanted = expected[array][i];
-      difference += (actual[array][i] - wanted) * (actual[array][i] - wanted);
-      norm += wanted * wanted;
-    }
-    if (const double error = std::sqrt(difference / norm); std::isnan(error) || error > kernel.tolerance)
-      throw std::runtime_error(fmt::format("{} differs from nvcc's by {:g}", kernel.name, error));
-  }
-}
-
 /// A kernel at one size, with all that is slow to make.
 struct Prepared {
   Prepared(const Case& of, Size at)
@@ -105,9 +90,7 @@ std::vector<double> time_case(const Prepared& prepared) {
         kiln::Source::text(kernel.source(), {.defines = {is_checked ? "CHECKED" : "UNCHECKED"}});
     return [&, is_checked, compiled = kiln::function(source, kernel.name, kernel.types(is_checked), options)](
                Operands& operands) {
-      compiled.launch(
-          kiln::grid({blocks[0], blocks[1], blocks[2]}, {block[0], block[1], block[2]}).on(stream),
-          is_checked ? operands.spans : operands.pointers);
+      compiled.launch(grid_of(problem).on(stream), is_checked ? operands.spans : operands.pointers);
     };
   };
   const std::array contenders{with_peer(prepared.general, kernel.name), with_peer(prepared.fixed, "fixed"),

@@ -4,8 +4,11 @@
 
 #include <kiln/kiln.hpp>
 
+#include <cmath>
 #include <deque>
 #include <functional>
+
+#include <fmt/core.h>
 
 namespace bench {
 
@@ -52,5 +55,25 @@ private:
   std::deque<void*> addresses_;
   std::vector<std::function<std::vector<float>()>> readers_;
 };
+
+inline kiln::Shape grid_of(const Problem& problem) {
+  const auto [x, y, z] = problem.blocks();
+  return kiln::grid({x, y, z}, {problem.block[0], problem.block[1], problem.block[2]});
+}
+
+inline void require_agreement(const Case& kernel, const std::vector<std::vector<float>>& expected,
+                              const std::vector<std::vector<float>>& actual) {
+  for (std::size_t array = 0; array < expected.size(); ++array) {
+    double difference = 0;
+    double norm = 0;
+    for (std::size_t i = 0; i < expected[array].size(); ++i) {
+      const double wanted = expected[array][i];
+      difference += (actual[array][i] - wanted) * (actual[array][i] - wanted);
+      norm += wanted * wanted;
+    }
+    if (const double error = std::sqrt(difference / norm); std::isnan(error) || error > kernel.tolerance)
+      throw std::runtime_error(fmt::format("{} differs from the peer's by {:g}", kernel.name, error));
+  }
+}
 
 } // namespace bench

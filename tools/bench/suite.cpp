@@ -135,10 +135,10 @@ Problem mandelbrot(Size size) {
   return square(side, side, 256, integer_output(side * side));
 }
 
-std::string read_kernel(const std::string& name) {
+std::string read_kernel(const std::string& name, const char* extension = ".hpp") {
   const std::filesystem::path path =
       std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/kiln/bench" /
-      (name + ".hpp");
+      (name + extension);
   std::ostringstream text;
   if (!(text << std::ifstream(path).rdbuf()))
     throw std::runtime_error("cannot read " + path.string());
@@ -166,6 +166,41 @@ std::array<int, 3> Problem::blocks() const {
 }
 
 std::string Case::source() const { return read_kernel("dialect") + read_kernel(name); }
+
+std::string Case::opencl_source() const { return read_kernel(name, ".cl"); }
+
+bool Case::has_barriers() const { return read_kernel(name).find("BARRIER") != std::string::npos; }
+
+std::string Case::openmp_source() const {
+  std::string arguments;
+  for (std::size_t position = 0; const std::string& type : types(false)) {
+    arguments += fmt::format("{}*static_cast<{}*>(values[{}])", position == 0 ? "" : ", ", type, position);
+    ++position;
+  }
+  // The outermost loop is shared out, and a row is left whole for the compiler to vectorise.
+  const std::array<int, 3> threads = problem(Size::small).threads;
+  std::string loops;
+  for (const int dimension : {2, 1, 0})
+    if (threads[dimension] > 1)
+      loops += fmt::format("for (int {0} = 0; {0} < threads[{1}]; ++{0}) ", "xyz"[dimension], dimension);
+  return fmt::format(R"(#include <array>
+#include <complex>
+{dialect}
+#undef KERNEL
+#undef GLOBAL_ID
+#define KERNEL [[gnu::always_inline]] inline
+#define GLOBAL_ID(axis, dimension) axis##_id
+struct Thread {{ int x_id, y_id, z_id; {kernel} }};
+template <class... Args> void run(std::array<int, 3> threads, Args... args) {{
+  const int y = 0, z = 0;
+#pragma omp parallel for firstprivate(threads)
+  {loops} Thread{{x, y, z}}.{name}(args...);
+}}
+extern "C" void entry(const int* n, void** values) {{ run({{n[0], n[1], n[2]}}, {arguments}); }}
+)",
+                     fmt::arg("dialect", read_kernel("dialect")), fmt::arg("kernel", read_kernel(name)),
+                     fmt::arg("loops", loops), fmt::arg("name", name), fmt::arg("arguments", arguments));
+}
 
 std::string Case::fixed_source(const Problem& shapes) const {
   std::string parameters;

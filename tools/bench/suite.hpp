@@ -34,6 +34,11 @@ struct Case {
 
   /// The dialect, then the kernel.
   [[nodiscard]] std::string source() const;
+  [[nodiscard]] bool has_barriers() const;
+  /// For a kernel with barriers, its twin in OpenCL C.
+  [[nodiscard]] std::string opencl_source() const;
+  /// For one without, C++ of `entry(threads, arguments)`, which calls it in an OpenMP loop.
+  [[nodiscard]] std::string openmp_source() const;
   /// CUDA source of a kernel `fixed`, with the integers of `shapes` compiled in and `__restrict__` pointers.
   [[nodiscard]] std::string fixed_source(const Problem& shapes) const;
   /// As Kiln names them: pointers, or Spans if `is_checked`.

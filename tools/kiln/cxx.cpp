@@ -57,6 +57,7 @@ llvm::SmallVector<const char*> with_kiln_options(llvm::ArrayRef<const char*> giv
                                            "-resource-dir",
                                            keep(compiler::resource_directory()),
                                            "-std=gnu++20",
+                                           keep(compiler::standard_library_flag()),
                                            "-D__KILN__",
                                            "-isystem",
                                            keep(compiler::include_directory()),
