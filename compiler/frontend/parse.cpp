@@ -120,7 +120,7 @@ const BaseInvocation& base_invocation(const std::string& standard) {
                                          driver);
     invocations[standard].dependencies = disk->dependencies();
     invocations[standard].dependencies.push_back(
-        Dependency::observe(gcc_directory, Dependency::Aspect::content, true));
+        Dependency::observe(gcc_directory, Dependency::Aspect::type, true));
     if (!invocation)
       throw CompileError("Clang's driver could not set up a compile");
     invocation->getFrontendOpts().DisableFree = false;

@@ -1,0 +1,6 @@
+// Only run-time source includes the dialect, so this shows it to clang-tidy.
+#include <kiln/dialect/bfloat16.hpp>
+#include <kiln/dialect/constants.hpp>
+#include <kiln/dialect/cuda.hpp>
+#include <kiln/dialect/groups.hpp>
+#include <kiln/dialect/half.hpp>

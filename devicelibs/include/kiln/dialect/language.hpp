@@ -1,0 +1,56 @@
+// The keywords, and what NVRTC declares of the C library. compiler/frontend/dialect.cpp reads the marks.
+#pragma once
+
+#include <kiln/device.hpp>
+
+#ifdef __HIP__
+#define __HIPCC__ 1
+#define __HIP_DEVICE_COMPILE__ 1
+#define __HIP_PLATFORM_AMD__ 1
+#define HIP_DYNAMIC_SHARED(Type, name) extern __shared__ Type name[];
+#else
+#define __CUDACC__ 1
+#define __CUDACC_VER_MAJOR__ 13
+#define __CUDACC_VER_MINOR__ 0
+#define __CUDA_ARCH__ 700
+#endif
+
+#define __global__ __attribute__((annotate("kiln.kernel")))
+#define __launch_bounds__(...) __attribute__((annotate("kiln.launch_bounds", __VA_ARGS__)))
+#define __constant__ __attribute__((annotate("kiln.constant")))
+// Unlike static, this storage class can follow extern.
+#define __shared__ __attribute__((annotate("kiln.shared"))) thread_local
+#define __device__
+#define __host__
+#define __managed__
+#define __grid_constant__
+#define __forceinline__ __attribute__((always_inline)) inline
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __builtin_align__(bytes) __align__(bytes)
+
+// PTX's constraints do not parse for the host. As text alone it is refused only if a kernel reaches it.
+#define asm(...) asm("kiln.asm " #__VA_ARGS__)
+#define volatile(...) volatile("kiln.asm " #__VA_ARGS__)
+#define __volatile__(...) __volatile__("kiln.asm " #__VA_ARGS__)
+
+using size_t = kiln::size_t;
+using ptrdiff_t = long;
+using ushort = unsigned short;
+using uint = unsigned;
+using ulong = unsigned long;
+
+extern "C" {
+/// A kernel that reaches this does not compile.
+[[clang::nomerge]] void kiln_unsupported(const char* problem);
+
+int printf(const char* __restrict format, ...);
+void* malloc(size_t bytes) noexcept;
+void free(void* memory) noexcept;
+void* memcpy(void* __restrict to, const void* __restrict from, size_t bytes) noexcept;
+void* memset(void* to, int value, size_t bytes) noexcept;
+}
+
+#define NULL __null
+#define assert(condition) ((condition) ? void() : kiln_fail("assertion failed", #condition))
+
+[[noreturn]] KILN_INLINE void __trap() { kiln::fail("__trap was called"); }
