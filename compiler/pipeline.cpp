@@ -30,9 +30,9 @@ unsigned max_threads(const Options& options) {
   return options.max_threads == 0 ? abi::max_block_threads : options.max_threads;
 }
 
-unsigned max_threads(const Job& job) {
+unsigned max_threads(const Job& job, const Options& options) {
   const auto [x, y, z] = job.facts.launch.value_or(LaunchFacts{}).block;
-  return x * y * z == 0 ? max_threads(job.options) : x * y * z;
+  return x * y * z == 0 ? max_threads(options) : x * y * z;
 }
 
 void check_options(const Options& options) {
@@ -81,6 +81,27 @@ ParsedKernel load(const Job& job, const CacheSettings& cache, llvm::LLVMContext&
           .module = read_module({portable.bitcode, portable.name}, context),
           .arguments = portable.arguments,
           .dependencies = {}};
+}
+
+/// With what the source and its build options ask for.
+Options effective_options(Options options, const BuildFlags& flags, const ParsedKernel& parsed) {
+  if (parsed.max_threads != 0)
+    options.max_threads = std::min(max_threads(options), parsed.max_threads);
+  if (options.max_registers == 0)
+    options.max_registers = flags.max_registers;
+  options.debug |= flags.has_line_tables;
+  return options;
+}
+
+Image list_kernels(const SourceText& source, const CacheSettings& cache) {
+  llvm::LLVMContext context;
+  ParsedKernel parsed = list_source(source, cache, context);
+  Image image;
+  image.dependencies = std::move(parsed.dependencies);
+  image.dependencies.push_back(compiler_dependency());
+  for (std::string& name : parsed.kernels)
+    image.kernels.emplace_back().name = std::move(name);
+  return image;
 }
 
 void name_kernel(Unit& unit, llvm::Function& kernel) {
@@ -133,6 +154,9 @@ std::string emit(Unit& unit, const CodeTarget& target, Output output) {
 } // namespace
 
 Image compile(const Job& job, const CacheSettings& cache) {
+  if (job.output == Output::kernel_list)
+    return list_kernels(std::get<SourceKernel>(job.kernel).source, cache);
+
   Image image;
   Stopwatch stopwatch;
   const std::unique_ptr<CodeTarget> target = make_target(job);
@@ -142,15 +166,18 @@ Image compile(const Job& job, const CacheSettings& cache) {
   context.setDiscardValueNames(true);
 
   ParsedKernel parsed = load(job, cache, context);
+  const BuildFlags flags = job.source() ? BuildFlags::parse(job.source()->options.flags) : BuildFlags();
+  const Options options = effective_options(job.options, flags, parsed);
   Unit unit{.module = *parsed.module,
-            .options = job.options,
+            .options = options,
             .target = job.target,
             .facts = job.facts,
             .wave_size = target->wave_size(),
             .is_device_function = job.is_device_function,
             .info = {},
             .dependencies = {compiler_dependency()},
-            .limits = job.limits.value_or(Limits::assumed(job.target.isa))};
+            .limits = job.limits.value_or(Limits::assumed(job.target.isa)),
+            .flags = flags};
   const auto end_stage = [&](const char* stage, const char* code) {
     image.times.push_back({.stage = stage, .milliseconds = stopwatch.lap()});
     if (job.keeps_stages && code)
@@ -158,9 +185,9 @@ Image compile(const Job& job, const CacheSettings& cache) {
   };
   unit.info.name = parsed.name;
   unit.info.min_threads = std::max(job.options.min_threads, 1U);
-  unit.info.max_threads = max_threads(job);
+  unit.info.max_threads = max_threads(job, options);
   unit.info.arguments = std::move(parsed.arguments);
-  bind_globals(unit, unit.module, 0, std::holds_alternative<SourceKernel>(job.kernel));
+  bind_globals(unit, unit.module, 0, job.source() != nullptr);
   llvm::append_range(unit.dependencies, parsed.dependencies);
   link_user_code(unit, job, cache);
   end_stage(parsed.used_preamble ? "front end after precompiled includes" : "front end", "portable.ll");
@@ -174,6 +201,9 @@ Image compile(const Job& job, const CacheSettings& cache) {
   flatten(unit);
   validate(unit);
   end_stage("flatten", "flattened.ll");
+
+  if (!target->has_hardware_waves())
+    keep_waves_in_step(unit);
 
   guard_recursion(unit);
   place_resources(unit);
@@ -204,7 +234,7 @@ Image compile(const Job& job, const CacheSettings& cache) {
   if (job.keeps_stages) {
     const std::unique_ptr<llvm::Module> copy = llvm::CloneModule(unit.module);
     Unit twin{
-        .module = *copy, .options = job.options, .target = job.target, .facts = job.facts, .info = unit.info};
+        .module = *copy, .options = options, .target = job.target, .facts = job.facts, .info = unit.info};
     image.stages.push_back({.name = "assembly.s", .code = emit(twin, *target, Output::assembly)});
   }
 

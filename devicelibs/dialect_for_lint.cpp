@@ -4,3 +4,4 @@
 #include <kiln/dialect/cuda.hpp>
 #include <kiln/dialect/groups.hpp>
 #include <kiln/dialect/half.hpp>
+#include <kiln/dialect/runtime.hpp>

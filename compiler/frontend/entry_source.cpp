@@ -49,8 +49,17 @@ template <class... __kiln_none> struct __kiln_functor {{
       return {name}(__kiln_args...);
   }}
 }};
-static auto* const __kiln_entry = &::kiln::detail::kernel_entry<__kiln_functor<>{arguments}>;
+{entry}
 )";
+
+constexpr std::string_view entry_for_types =
+    "static auto* const __kiln_entry = &::kiln::detail::kernel_entry<__kiln_functor<>{}>;";
+
+constexpr std::string_view entry_for_own_types =
+    R"(template <class... __kiln_types> auto* __kiln_entry_for(void (*)(__kiln_types...)) {{
+  return &::kiln::detail::kernel_entry<__kiln_functor<>, __remove_cvref(__kiln_types)...>;
+}}
+static auto* const __kiln_entry = __kiln_entry_for({});)";
 
 } // namespace
 
@@ -67,8 +76,10 @@ std::string defines_source(const std::vector<std::string>& defines) {
   return text;
 }
 
-std::string source_prefix(bool with_defines) {
-  return fmt::format("#include <kiln/device.hpp>\n{}\n#pragma {}\n",
+std::string source_prefix(Dialect dialect, bool with_defines) {
+  return fmt::format("{}#include <kiln/{}.hpp>\n{}\n#pragma {}\n",
+                     dialect == Dialect::hip ? "#define __HIP__ 1\n" : "",
+                     dialect == Dialect::cpp ? "device" : "dialect/cuda",
                      with_defines ? fmt::format("#include \"{}\"", defines_header) : "", source_pragma);
 }
 
@@ -82,8 +93,11 @@ std::string entry_source(const SourceKernel& kernel, bool is_device_function) {
   }
   if (is_device_function)
     arguments = fmt::format(", ::kiln::detail::SlotFor<__kiln_functor<>{0}>{0}", arguments);
-  return fmt::format(entry_pattern, fmt::arg("aliases", aliases),
-                     fmt::arg("name", checked(kernel.name, "kernel name")), fmt::arg("arguments", arguments));
+  const std::string name = checked(kernel.name, "kernel name");
+  const bool takes_own_types = kernel.source.is_cuda_or_hip() && kernel.types.empty() && !is_device_function;
+  return fmt::format(entry_pattern, fmt::arg("aliases", aliases), fmt::arg("name", name),
+                     fmt::arg("entry", takes_own_types ? fmt::format(entry_for_own_types, name)
+                                                       : fmt::format(entry_for_types, arguments)));
 }
 
 } // namespace kiln::compiler

@@ -14,7 +14,7 @@ inline constexpr const char* defines_header = "<defines>";
 std::string defines_source(const std::vector<std::string>& defines);
 
 /// Kiln's header, the defines and the user's source.
-std::string source_prefix(bool with_defines = true);
+std::string source_prefix(Dialect dialect, bool with_defines = true);
 
 /// C++ that instantiates the kernel for its types. Throws `CompileError` for a name or type that holds
 /// anything but a name or type.

@@ -14,6 +14,12 @@ inline constexpr const char* entry_symbol = "kiln.entry";
 
 /// Marks a `kiln::Global`, and holds its symbol in the host's code.
 inline constexpr const char* global_attribute = "kiln.global";
+/// Marks such a variable that only the host writes.
+inline constexpr const char* read_only_attribute = "kiln.read_only";
+/// Marks a variable in shared memory. One that is only declared is the dynamic part.
+inline constexpr const char* shared_attribute = "kiln.shared";
+/// Holds the most threads that a function is launched with.
+inline constexpr const char* max_threads_attribute = "kiln.max_threads";
 
 struct Substitution {
   const llvm::Function* placeholder = nullptr;

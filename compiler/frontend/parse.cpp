@@ -1,5 +1,6 @@
 #include "frontend/parse.hpp"
 
+#include "frontend/dialect.hpp"
 #include "frontend/entry_source.hpp"
 #include "frontend/installation.hpp"
 #include "frontend/recording_file_system.hpp"
@@ -24,8 +25,18 @@ namespace {
 /// In-memory headers live here, and so do the generated files.
 constexpr const char* memory_directory = "/<kiln>";
 constexpr const char* entry_path = "/<kiln>/<entry>";
-constexpr const char* prefix_path = "/<kiln>/<entry>.prefix";
-constexpr const char* precompiled_path = "/<kiln>/<precompiled>";
+
+/// A precompiled header remembers its main file, and the one before it, by name.
+std::string main_path(const Parse& parse) {
+  return parse.is_prefix ? fmt::format("{}.prefix{}", entry_path, parse.precompiled.size()) : entry_path;
+}
+std::string precompiled_path(std::size_t index) {
+  return fmt::format("{}/<precompiled{}>", memory_directory, index);
+}
+
+bool is_dialect(const SourceOptions& options) {
+  return options.dialect.value_or(Dialect::cpp) != Dialect::cpp;
+}
 
 /// Enters the user's source as an include would, without its path ever being pasted into C++.
 class SourcePragma : public clang::PragmaHandler {
@@ -72,13 +83,16 @@ public:
       : parse_(parse), make_consumer_(make_consumer), recorder_(recorder) {}
 
   clang::TranslationUnitKind getTranslationUnitKind() override {
-    return parse_.is_prefix() ? clang::TU_Prefix : clang::TU_Complete;
+    return parse_.is_prefix ? clang::TU_Prefix : clang::TU_Complete;
   }
 
 protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef /*file*/) override {
     compiler.getPreprocessor().AddPragmaHandler(new SourcePragma(parse_));
+    // A macro would break the standard library's attribute of this name.
+    if (is_dialect(parse_.options))
+      compiler.getPreprocessor().getIdentifierTable().get("__noinline__", clang::tok::kw___noinline__);
     compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(recorder_));
     return make_consumer_(compiler);
   }
@@ -137,12 +151,20 @@ std::shared_ptr<clang::CompilerInvocation> invocation_for(const Parse& parse) {
   invocation->getHeaderSearchOpts().AddPath(memory_directory, clang::frontend::Angled, false, true);
   for (const std::string& path : options.include_paths)
     invocation->getHeaderSearchOpts().AddPath(path, clang::frontend::Angled, false, true);
-  if (parse.is_prefix())
-    invocation->getFrontendOpts().Inputs = {{prefix_path, clang::Language::CXX}};
-  invocation->getLangOpts().CompilingPCH = parse.is_prefix();
-  invocation->getLangOpts().PCHInstantiateTemplates = parse.is_prefix();
+  invocation->getFrontendOpts().Inputs = {{main_path(parse), clang::Language::CXX}};
+  if (is_dialect(options)) {
+    invocation->getLangOpts().DeclSpecKeyword = true;
+    // nvcc lets these pass, and so kernels have them.
+    invocation->getCodeGenOpts().RelaxedAliasing = true;
+    invocation->getCodeGenOpts().StrictReturn = false;
+    llvm::append_range(invocation->getDiagnosticOpts().Warnings,
+                       std::array{"no-register", "no-c++11-narrowing", "no-reserved-user-defined-literal",
+                                  "no-missing-template-arg-list-after-template-kw"});
+  }
+  invocation->getLangOpts().CompilingPCH = parse.is_prefix;
+  invocation->getLangOpts().PCHInstantiateTemplates = parse.is_prefix;
   if (!parse.precompiled.empty()) {
-    invocation->getPreprocessorOpts().ImplicitPCHInclude = precompiled_path;
+    invocation->getPreprocessorOpts().ImplicitPCHInclude = precompiled_path(parse.precompiled.size() - 1);
     // Clang would go by sizes and times. Kiln has checked the contents.
     invocation->getPreprocessorOpts().DisablePCHOrModuleValidation =
         clang::DisableValidationForModuleKind::PCH;
@@ -152,15 +174,20 @@ std::shared_ptr<clang::CompilerInvocation> invocation_for(const Parse& parse) {
 
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> memory_files(const Parse& parse) {
   auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
-  files->addFile(prefix_path, 0, llvm::MemoryBuffer::getMemBufferCopy(source_prefix()));
-  files->addFile(entry_path, 0, llvm::MemoryBuffer::getMemBuffer(parse.main));
-  files->addFile(precompiled_path, 0, llvm::MemoryBuffer::getMemBuffer(parse.precompiled, "", false));
+  files->addFile(main_path(parse), 0, llvm::MemoryBuffer::getMemBuffer(parse.main));
+  for (const auto [index, bytes] : llvm::enumerate(parse.precompiled))
+    files->addFile(precompiled_path(index), 0, llvm::MemoryBuffer::getMemBuffer(bytes, "", false));
   files->addFile(fmt::format("{}/{}", memory_directory, defines_header), 0,
                  llvm::MemoryBuffer::getMemBufferCopy(defines_source(parse.options.defines)));
   for (const auto& [name, text] : parse.options.headers)
     if (!files->addFile(fmt::format("{}/{}", memory_directory, name), 0,
                         llvm::MemoryBuffer::getMemBuffer(text)))
       throw CompileError(fmt::format("the in-memory header '{}' clashes with another", name));
+  // Adding fails for one that the user has replaced.
+  if (is_dialect(parse.options))
+    for (const auto& [name, text] : dialect_headers())
+      files->addFile(fmt::format("{}/{}", memory_directory, name), 0,
+                     llvm::MemoryBuffer::getMemBufferCopy(text));
   return files;
 }
 

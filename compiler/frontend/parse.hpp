@@ -18,11 +18,10 @@ struct Parse {
   std::string main;
   std::string path;
   const std::string& text;
-  /// A precompiled header to start from, or empty.
-  llvm::StringRef precompiled = {};
-
-  /// Without a `main`, it parses `source_prefix` alone, to be precompiled.
-  [[nodiscard]] bool is_prefix() const { return main.empty(); }
+  /// Precompiled headers to start from. Each was made after those before it.
+  std::vector<llvm::StringRef> precompiled = {};
+  /// Whether it is to be precompiled.
+  bool is_prefix = false;
 
   struct Result {
     bool has_errors = false;

@@ -23,6 +23,7 @@ clang::CodeGenOptions portable_codegen_options(const clang::CodeGenOptions& host
   options.StructPathTBAA = true;
   // Code built with -fno-strict-aliasing may depend on it.
   options.RelaxedAliasing = host.RelaxedAliasing;
+  options.StrictReturn = host.StrictReturn;
   options.setDebugInfo(llvm::codegenoptions::DebugLineTablesOnly);
   // Version 5 would checksum every header.
   options.DwarfVersion = 4;

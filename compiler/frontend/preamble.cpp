@@ -6,6 +6,7 @@
 
 #include <job/environment.hpp>
 
+#include <clang/AST/DeclCXX.h>
 #include <clang/Lex/Lexer.h>
 #include <clang/Serialization/ASTWriter.h>
 
@@ -43,27 +44,49 @@ std::size_t leading_includes(const std::string& text) {
 SourceText preamble_of(const SourceText& source) {
   const std::size_t bytes = leading_includes(source.text);
   if (bytes == 0)
-    return {.path = "<includes>", .text = {}, .options = {.standard = source.options.standard}};
+    return {.path = "<includes>",
+            .text = {},
+            .options = {.standard = source.options.standard, .dialect = source.options.dialect}};
   return {.path = std::filesystem::path(source.path).replace_filename("<includes>"),
           .text = source.text.substr(0, bytes),
           .options = source.options};
 }
 
-std::shared_ptr<const Preamble> precompile(const SourceText& includes) {
+class Precompiler : public clang::PCHGenerator {
+public:
+  Precompiler(clang::CompilerInstance& compiler, std::shared_ptr<clang::PCHBuffer> buffer,
+              bool is_whole_source)
+      : PCHGenerator(compiler.getPreprocessor(), compiler.getModuleCache(), "", "", std::move(buffer),
+                     compiler.getCodeGenOpts(), {}, false, false),
+        is_whole_source_(is_whole_source) {}
+
+  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+    for (clang::Decl* declaration : group)
+      if (is_whole_source_ && !declaration->isFromASTFile())
+        define_on_demand(*declaration);
+    return true;
+  }
+
+private:
+  bool is_whole_source_;
+};
+
+std::shared_ptr<const Preamble> precompile(const SourceText& part, const Preambles& before) {
   const auto buffer = std::make_shared<clang::PCHBuffer>();
-  const Parse parse{.options = includes.options, .main = {}, .path = includes.path, .text = includes.text};
+  std::string text;
+  Parse parse = parse_after(before, part, "", text);
+  parse.is_prefix = true;
   Parse::Result result = parse.run([&](clang::CompilerInstance& compiler) {
-    return std::make_unique<clang::PCHGenerator>(
-        compiler.getPreprocessor(), compiler.getModuleCache(), "", "", buffer, compiler.getCodeGenOpts(),
-        llvm::ArrayRef<std::shared_ptr<clang::ModuleFileExtension>>(), false, false);
+    return std::make_unique<Precompiler>(compiler, buffer, !before.empty());
   });
   if (result.has_errors || !buffer->IsComplete)
     return nullptr;
   result.dependencies.insert(result.dependencies.begin(), compiler_dependency());
-  return std::make_shared<const Preamble>(
-      Preamble{.dependencies = std::move(result.dependencies),
-               .source_bytes = includes.text.size(),
-               .precompiled = {buffer->Data.begin(), buffer->Data.end()}});
+  std::string bytes(buffer->Data.begin(), buffer->Data.end());
+  return std::make_shared<const Preamble>(Preamble{.dependencies = std::move(result.dependencies),
+                                                   .source_bytes = part.text.size(),
+                                                   .hash = hash_bytes(bytes),
+                                                   .precompiled = std::move(bytes)});
 }
 
 std::shared_ptr<const Preamble> read_preamble(const DiskCache& disk, const Hash& key) {
@@ -72,28 +95,24 @@ std::shared_ptr<const Preamble> read_preamble(const DiskCache& disk, const Hash&
   return preamble && !first_changed(preamble->dependencies) ? preamble : nullptr;
 }
 
-std::shared_ptr<const Preamble> read_or_make(const SourceText& includes, const Hash& key,
-                                             const CacheSettings& cache, bool is_new) {
+std::shared_ptr<const Preamble> read_or_make(const SourceText& part, const Preambles& before, const Hash& key,
+                                             const CacheSettings& cache, bool may_make) {
   DiskCache disk(cache);
-  if (auto preamble = read_preamble(disk, key))
+  if (auto preamble = read_preamble(disk, key); preamble || !may_make)
     return preamble;
-  // Precompiling costs more than parsing once, and macros are often another kernel's each time.
-  const bool has_macros = !includes.options.defines.empty() || !includes.options.headers.empty() ||
-                          includes.text.find("define") != std::string::npos;
-  if (is_new && (has_macros || includes.text.empty()))
-    return nullptr;
   const Descriptor claim = disk.claim(key);
   if (auto preamble = read_preamble(disk, key))
     return preamble;
-  auto preamble = precompile(includes);
+  auto preamble = precompile(part, before);
   if (preamble)
     disk.write(key, DiskCache::Kind::header, encode(*preamble));
   return preamble;
 }
 
-} // namespace
-
-std::shared_ptr<const Preamble> find_preamble(const SourceText& source, const CacheSettings& cache) {
+/// Precompiling costs more than parsing once. So unless `is_likely_to_recur`, `part` must be seen twice
+/// first.
+std::shared_ptr<const Preamble> find_preamble(const SourceText& part, const Preambles& before,
+                                              const CacheSettings& cache, bool is_likely_to_recur) {
   struct Seen {
     Hash key;
     std::shared_ptr<const Preamble> preamble;
@@ -102,9 +121,9 @@ std::shared_ptr<const Preamble> find_preamble(const SourceText& source, const Ca
   constexpr std::size_t kept = 8;
   static std::list<Seen> recent;
 
-  const SourceText includes = preamble_of(source);
-  const Hash key = hash_bytes(encode(includes) + search_settings() + compiler_dependency().path +
-                              compiler_dependency().seen.hex());
+  const Hash key =
+      hash_bytes(encode(part) + search_settings() + compiler_dependency().path +
+                 compiler_dependency().seen.hex() + (before.empty() ? "" : before.back()->hash.hex()));
   const auto seen = std::ranges::find(recent, key, &Seen::key);
   const bool is_new = seen == recent.end();
   if (is_new)
@@ -112,16 +131,67 @@ std::shared_ptr<const Preamble> find_preamble(const SourceText& source, const Ca
   else
     recent.splice(recent.begin(), recent, seen);
   recent.resize(std::min(recent.size(), kept));
+
   std::shared_ptr<const Preamble>& preamble = recent.front().preamble;
   if (!preamble || first_changed(without_system(preamble->dependencies)))
-    preamble = read_or_make(includes, key, cache, is_new);
+    preamble = read_or_make(part, before, key, cache, is_likely_to_recur || !is_new);
+  return preamble;
+}
 
+/// Keeps the lines and columns of the rest.
+std::string with_start_blanked(std::string text, std::size_t bytes) {
+  std::replace_if(
+      text.begin(), text.begin() + static_cast<std::ptrdiff_t>(bytes),
+      [](char character) { return character != '\n' && character != '\r'; }, ' ');
+  return text;
+}
+
+} // namespace
+
+Preambles find_preambles(const SourceText& source, bool may_be_whole, const CacheSettings& cache) {
+  constexpr std::size_t large_source = 8 << 10;
+  const bool is_large = may_be_whole && source.text.size() >= large_source;
+  const bool is_module = is_large && source.is_cuda_or_hip();
+
+  const SourceText includes = preamble_of(source);
+  // Macros are often another kernel's each time.
+  const bool has_macros = !includes.options.defines.empty() || !includes.options.headers.empty() ||
+                          includes.text.find("define") != std::string::npos;
+  const auto first = find_preamble(
+      includes, {}, cache, is_module || (!has_macros && (!includes.text.empty() || source.is_cuda_or_hip())));
   // A header that includes the source would have read it from the disk, where it may differ.
   const auto is_source = [&](const Dependency& header) {
     std::error_code missing;
     return !header.is_system && std::filesystem::equivalent(header.path, source.path, missing);
   };
-  return preamble && std::ranges::none_of(preamble->dependencies, is_source) ? preamble : nullptr;
+  if (!first || std::ranges::any_of(first->dependencies, is_source))
+    return {};
+  const auto whole = is_large ? find_preamble(source, {first}, cache, is_module) : nullptr;
+  return whole ? Preambles{first, whole} : Preambles{first};
+}
+
+Parse parse_after(const Preambles& preambles, const SourceText& source, const std::string& entry,
+                  std::string& text) {
+  const std::size_t covered = preambles.empty() ? 0 : preambles.back()->source_bytes;
+  const bool is_all_covered = preambles.size() > 1;
+  if (!is_all_covered)
+    text = with_start_blanked(source.text, covered);
+  Parse parse{.options = source.options,
+              .main = (is_all_covered ? "" : source_prefix(source.dialect(), covered == 0)) + entry,
+              .path = source.path.empty() ? "<source>" : source.path,
+              .text = text};
+  for (const std::shared_ptr<const Preamble>& preamble : preambles)
+    parse.precompiled.emplace_back(preamble->precompiled);
+  return parse;
+}
+
+void define_on_demand(clang::Decl& declaration) {
+  if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(declaration))
+    for (clang::Decl* member : llvm::cast<clang::DeclContext>(declaration).noload_decls())
+      define_on_demand(*member);
+  else if (auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration);
+           function && function->doesThisDeclarationHaveABody())
+    function->setImplicitlyInline();
 }
 
 } // namespace kiln::compiler

@@ -1,5 +1,8 @@
-// Kiln's header and a source's leading includes are most of a parse, and the same from kernel to kernel.
+// Kiln's header and a source's leading includes are most of a parse, and the same from kernel to kernel. So
+// is the rest of a source that has many kernels.
 #pragma once
+
+#include "frontend/parse.hpp"
 
 #include <job/encoding.hpp>
 
@@ -7,8 +10,18 @@
 
 namespace kiln::compiler {
 
-/// From memory or `cache`, or else newly made. Null where making one is unlikely to pay, and for one that
-/// does not compile alone.
-std::shared_ptr<const Preamble> find_preamble(const SourceText& source, const CacheSettings& cache);
+/// The first is for the includes, and a second for the whole source.
+using Preambles = std::vector<std::shared_ptr<const Preamble>>;
+
+/// From memory or `cache`, or else newly made. One is left out where making it is unlikely to pay, or where
+/// it does not compile alone.
+Preambles find_preambles(const SourceText& source, bool may_be_whole, const CacheSettings& cache);
+
+/// The parse of what `preambles` leave of `source`, and then of `entry`. `text` holds what it reads.
+Parse parse_after(const Preambles& preambles, const SourceText& source, const std::string& entry,
+                  std::string& text);
+
+/// Lets the functions that `declaration` defines go without code unless a kernel reaches them.
+void define_on_demand(clang::Decl& declaration);
 
 } // namespace kiln::compiler

@@ -2,6 +2,7 @@
 // generated instantiation of the kernel.
 #include "frontend/source.hpp"
 
+#include "frontend/dialect.hpp"
 #include "frontend/entries.hpp"
 #include "frontend/entry_source.hpp"
 #include "frontend/extract.hpp"
@@ -19,79 +20,102 @@
 namespace kiln::compiler {
 namespace {
 
+enum class Wanted : std::uint8_t { kernel, library, list };
+
 class SourceConsumer : public PortableEmitter {
 public:
-  SourceConsumer(clang::CompilerInstance& compiler, llvm::LLVMContext& context, ParsedKernel& result)
-      : PortableEmitter(compiler), context_(context), result_(result) {}
+  SourceConsumer(clang::CompilerInstance& compiler, const SourceText& source, Wanted wanted,
+                 llvm::LLVMContext& context, ParsedKernel& result)
+      : PortableEmitter(compiler), source_(source), wanted_(wanted), context_(context), result_(result) {}
+
+  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+    for (clang::Decl* declaration : group)
+      if (wanted_ == Wanted::kernel && !declaration->isFromASTFile())
+        define_on_demand(*declaration);
+    return PortableEmitter::HandleTopLevelDecl(group);
+  }
 
   void HandleTranslationUnit(clang::ASTContext& ast) override {
     if (ast.getDiagnostics().hasErrorOccurred())
       return;
+    if (wanted_ == Wanted::kernel)
+      emit_kernel(ast);
+    else if (wanted_ == Wanted::list)
+      result_.kernels = list_kernels(ast);
+    else if (generate_for({}))
+      result_.module = extract_library(module());
+  }
+
+private:
+  bool generate_for(llvm::ArrayRef<const clang::FunctionDecl*> roots) {
+    if (!generate(context_, roots))
+      return false;
+    if (source_.is_cuda_or_hip())
+      adapt_dialect(module(), [this](llvm::StringRef symbol) { return declaration_of(symbol); });
+    return true;
+  }
+
+  void emit_kernel(clang::ASTContext& ast) {
     // The source may have launches of its own.
     const clang::FunctionDecl* entry = nullptr;
     for (const clang::FunctionDecl* instance : detail_instances(ast, "kernel_entry"))
       if (functor_name(*instance).starts_with("__kiln_functor"))
         entry = instance;
     std::optional<ArgumentMap> arguments = entry ? map_arguments(*entry, result_.name) : std::nullopt;
-    if (!arguments || !generate(context_, entry))
+    if (!arguments || !generate_for(entry))
       return;
     result_.arguments = std::move(*arguments);
+    result_.arguments.has_foreign_types = source_.is_cuda_or_hip();
     result_.module = extract_kernel(*function_for(*entry));
+    for (const llvm::Function& function : *result_.module)
+      result_.max_threads =
+          function.getFnAttributeAsParsedInteger(max_threads_attribute, result_.max_threads);
   }
 
-private:
+  const SourceText& source_;
+  Wanted wanted_;
   llvm::LLVMContext& context_;
   ParsedKernel& result_;
 };
 
-class LibraryConsumer : public PortableEmitter {
-public:
-  LibraryConsumer(clang::CompilerInstance& compiler, llvm::LLVMContext& context, ParsedKernel& result)
-      : PortableEmitter(compiler), context_(context), result_(result) {}
-
-  void HandleTranslationUnit(clang::ASTContext& ast) override {
-    if (!ast.getDiagnostics().hasErrorOccurred() && generate(context_, {}))
-      result_.module = extract_library(module());
-  }
-
-private:
-  llvm::LLVMContext& context_;
-  ParsedKernel& result_;
-};
-
-/// Keeps the lines and columns of the rest.
-std::string with_start_blanked(std::string text, std::size_t bytes) {
-  std::replace_if(
-      text.begin(), text.begin() + static_cast<std::ptrdiff_t>(bytes),
-      [](char character) { return character != '\n' && character != '\r'; }, ' ');
-  return text;
+/// Clang would only say what it did not expect.
+std::string explanation(const SourceText& source, llvm::StringRef diagnostics) {
+  if (!source.is_cuda_or_hip())
+    return {};
+  if (diagnostics.contains("<<<") || diagnostics.contains("hipLaunchKernelGGL"))
+    return "\nnote: a launch in source is not supported, from the device or the host; launch each kernel "
+           "through Kiln";
+  if (diagnostics.contains("__kiln_entry_for"))
+    return "\nnote: a kernel returns void; give a template its arguments, and an overloaded kernel its types";
+  return {};
 }
 
 /// Parses `source` and then `entry`. `what` is for the error.
-template <class Consumer> void parse_into(ParsedKernel& parsed, const SourceText& source,
-                                          const std::string& entry, const std::string& what,
-                                          const CacheSettings& cache, llvm::LLVMContext& context) {
-  const auto parse_after = [&](const Preamble& preamble) {
-    const std::string text = with_start_blanked(source.text, preamble.source_bytes);
-    const Parse parse{.options = source.options,
-                      .main = source_prefix(preamble.source_bytes == 0) + entry,
-                      .path = source.path.empty() ? "<source>" : source.path,
-                      .text = text,
-                      .precompiled = preamble.precompiled};
-    Parse::Result result = parse.run([&](clang::CompilerInstance& compiler) {
-      return std::make_unique<Consumer>(compiler, context, parsed);
-    });
-    parsed.used_preamble = !preamble.precompiled.empty();
-    parsed.dependencies = preamble.dependencies;
+void parse_into(ParsedKernel& parsed, Wanted wanted, const SourceText& source, const std::string& entry,
+                const std::string& what, const CacheSettings& cache, llvm::LLVMContext& context) {
+  if (source.is_opencl())
+    throw CompileError(
+        fmt::format("cannot compile {}: only an OpenCL device's own driver compiles OpenCL C", what));
+  const auto parse = [&](const Preambles& preambles) {
+    std::string text;
+    Parse::Result result =
+        parse_after(preambles, source, entry, text).run([&](clang::CompilerInstance& compiler) {
+          return std::make_unique<SourceConsumer>(compiler, source, wanted, context, parsed);
+        });
+    parsed.used_preamble = !preambles.empty();
+    parsed.dependencies.clear();
+    for (const std::shared_ptr<const Preamble>& preamble : preambles)
+      llvm::append_range(parsed.dependencies, preamble->dependencies);
     llvm::append_range(parsed.dependencies, result.dependencies);
     return result;
   };
-
   // Errors come from a parse of the whole, so that they name the user's own lines.
-  if (const auto preamble = find_preamble(source, cache); preamble && !parse_after(*preamble).has_errors)
+  if (const Preambles preambles = find_preambles(source, wanted != Wanted::library, cache);
+      !preambles.empty() && !parse(preambles).has_errors)
     return;
-  if (const Parse::Result result = parse_after({}); result.has_errors)
-    throw CompileError(fmt::format("cannot compile {}:{}", what, result.diagnostics));
+  if (const Parse::Result result = parse({}); result.has_errors)
+    throw CompileError(fmt::format("cannot compile {}:{}{}", what, result.diagnostics,
+                                   explanation(source, result.diagnostics)));
 }
 
 } // namespace
@@ -101,8 +125,8 @@ ParsedKernel parse_source(const SourceKernel& kernel, bool is_device_function, c
   ParsedKernel parsed;
   parsed.name = llvm::StringRef(kernel.name).trim();
   const std::string what = fmt::format("{}({})", parsed.name, fmt::join(kernel.types, ", "));
-  parse_into<SourceConsumer>(parsed, kernel.source, entry_source(kernel, is_device_function), what, cache,
-                             context);
+  parse_into(parsed, Wanted::kernel, kernel.source, entry_source(kernel, is_device_function), what, cache,
+             context);
   if (!parsed.module)
     throw CompileError(fmt::format("cannot compile {}: the source hides the kernel from the compiler", what));
   return parsed;
@@ -110,7 +134,16 @@ ParsedKernel parse_source(const SourceKernel& kernel, bool is_device_function, c
 
 ParsedKernel parse_library(const SourceText& source, const CacheSettings& cache, llvm::LLVMContext& context) {
   ParsedKernel parsed;
-  parse_into<LibraryConsumer>(parsed, source, "", "a source in .link", cache, context);
+  parse_into(parsed, Wanted::library, source, "", "a source in .link", cache, context);
+  return parsed;
+}
+
+ParsedKernel list_source(const SourceText& source, const CacheSettings& cache, llvm::LLVMContext& context) {
+  if (source.dialect() == Dialect::cpp)
+    throw CompileError("only CUDA, HIP and OpenCL source marks its kernels; in C++ any function can be one");
+  ParsedKernel parsed;
+  parse_into(parsed, Wanted::list, source, "", source.path.empty() ? "the source" : source.path, cache,
+             context);
   return parsed;
 }
 

@@ -21,6 +21,10 @@ struct ParsedKernel {
   ArgumentMap arguments;
   std::vector<Dependency> dependencies;
   bool used_preamble = false;
+  /// From `__launch_bounds__`, or zero.
+  unsigned max_threads = 0;
+  /// From `list_source`.
+  std::vector<std::string> kernels = {};
 };
 
 /// Throws `CompileError` with Clang's diagnostics.
@@ -29,5 +33,8 @@ ParsedKernel parse_source(const SourceKernel& kernel, bool is_device_function, c
 
 /// The same for the functions that `source` offers to kernels. The module is null if there are none.
 ParsedKernel parse_library(const SourceText& source, const CacheSettings& cache, llvm::LLVMContext& context);
+
+/// Gives only `kernels` and `dependencies`.
+ParsedKernel list_source(const SourceText& source, const CacheSettings& cache, llvm::LLVMContext& context);
 
 } // namespace kiln::compiler

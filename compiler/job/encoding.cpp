@@ -15,7 +15,7 @@
 namespace kiln {
 namespace {
 /// Raise it with any change to fields.hpp.
-constexpr std::uint32_t encoding_version = 2;
+constexpr std::uint32_t encoding_version = 3;
 } // namespace
 
 // NOLINTBEGIN(misc-use-internal-linkage): cereal finds these by argument-dependent lookup

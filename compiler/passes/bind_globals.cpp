@@ -4,7 +4,6 @@
 #include "passes/primitives.hpp"
 
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/IR/ReplaceConstant.h>
 
 namespace kiln::compiler {
 
@@ -28,17 +27,13 @@ void bind_globals(Unit& unit, llvm::Module& file, std::uint32_t origin, bool is_
       described.initial = std::move(*initial);
     }
 
-    llvm::convertUsersOfConstantsToInstructions(&global);
-    llvm::DenseMap<llvm::Function*, llvm::Value*> addresses;
-    for (llvm::Use& use : llvm::make_early_inc_range(global.uses()))
-      if (auto* user = llvm::dyn_cast<llvm::Instruction>(use.getUser())) {
-        llvm::Value*& address = addresses[user->getFunction()];
-        llvm::BasicBlock& entry = user->getFunction()->getEntryBlock();
-        if (llvm::IRBuilder<> builder(&entry, entry.getFirstNonPHIOrDbgOrAlloca()); !address)
-          address = call_named(builder, primitive::global, builder.getPtrTy(),
-                               builder.getInt64(unit.info.globals.size()));
-        use.set(address);
-      }
+    replace_with_query(global, [&](llvm::IRBuilder<>& builder) {
+      llvm::CallInst* address = call_named(builder, primitive::global, builder.getPtrTy(),
+                                           builder.getInt64(unit.info.globals.size()));
+      if (global.hasAttribute(read_only_attribute))
+        address->addFnAttr(llvm::Attribute::get(file.getContext(), read_only_attribute));
+      return address;
+    });
     unit.info.globals.push_back(std::move(described));
   }
 }

@@ -1,4 +1,5 @@
 #include "passes/ir_utilities.hpp"
+#include "passes/primitives.hpp"
 
 #include <kiln/error.hpp>
 
@@ -8,6 +9,7 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InlineAsm.h>
 
+#include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 namespace kiln::compiler {
@@ -88,6 +90,25 @@ llvm::Function& append_parameters(llvm::Function& function, llvm::ArrayRef<llvm:
 void replace_and_erase(llvm::Instruction& instruction, llvm::Value* replacement) {
   instruction.replaceAllUsesWith(replacement);
   instruction.eraseFromParent();
+}
+
+void replace_with_query(llvm::GlobalVariable& global,
+                        llvm::function_ref<llvm::Value*(llvm::IRBuilder<>&)> create) {
+  llvm::convertUsersOfConstantsToInstructions(&global);
+  llvm::DenseMap<llvm::Function*, llvm::Value*> addresses;
+  for (llvm::Use& use : llvm::make_early_inc_range(global.uses()))
+    if (auto* user = llvm::dyn_cast<llvm::Instruction>(use.getUser())) {
+      llvm::Value*& address = addresses[user->getFunction()];
+      llvm::BasicBlock& entry = user->getFunction()->getEntryBlock();
+      if (llvm::IRBuilder<> builder(&entry, entry.getFirstNonPHIOrDbgOrAlloca()); !address)
+        address = create(builder);
+      use.set(address);
+    }
+}
+
+void create_meeting(llvm::Instruction& before) {
+  llvm::IRBuilder<> builder(&before);
+  call_named(builder, primitive::ballot, builder.getInt64Ty(), builder.getTrue())->setConvergent();
 }
 
 void inline_call(llvm::CallBase& call) {

@@ -65,6 +65,8 @@ llvm::MDNode* with_loop_option(llvm::LLVMContext& context, llvm::MDNode* loop, l
 
 /// No instruction, but LLVM moves no access across it.
 llvm::CallInst* create_compiler_barrier(llvm::IRBuilder<>& builder);
+/// A wave operation that only makes the lanes wait for each other.
+void create_meeting(llvm::Instruction& before);
 
 /// Whether `symbol` is a global `operator new` or `operator delete`.
 inline bool is_allocation_operator(llvm::StringRef symbol) {
@@ -78,6 +80,9 @@ inline bool is_wider_than_double(const llvm::Value* value) {
 }
 
 std::optional<llvm::StringRef> constant_string(const llvm::Value* pointer);
+/// Makes each function that uses `global` get its address from `create`, at its entry.
+void replace_with_query(llvm::GlobalVariable& global,
+                        llvm::function_ref<llvm::Value*(llvm::IRBuilder<>&)> create);
 /// Empty if the value holds an address.
 std::optional<std::string> bytes_of(llvm::Constant* value, const llvm::DataLayout& layout);
 

@@ -39,6 +39,9 @@ bool fold_long_double(Unit& unit);
 
 /// Throws `CompileError` with everything that a device cannot run.
 void validate(Unit& unit);
+/// For a target that runs a wave's lanes one after another: makes them meet at each volatile store to shared
+/// memory.
+void keep_waves_in_step(Unit& unit);
 /// Makes recursion that is too deep a failure, and not a fault.
 void guard_recursion(Unit& unit);
 /// Adds the addresses of the globals, heap and mailbox that are still used to the argument block.

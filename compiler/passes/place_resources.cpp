@@ -8,9 +8,28 @@
 
 #include <map>
 
+#include "frontend/extract.hpp"
+
+#include <llvm/Analysis/ValueTracking.h>
+
 namespace kiln::compiler {
 
+namespace {
+
+/// Lets a load from `__constant__` memory leave a loop that stores.
+void mark_read_only_loads(llvm::Module& module) {
+  for (llvm::LoadInst* load : instructions_of<llvm::LoadInst>(module))
+    if (const auto* global =
+            llvm::dyn_cast<llvm::CallInst>(llvm::getUnderlyingObject(load->getPointerOperand()));
+        global && load->isSimple() && global->hasFnAttr(read_only_attribute))
+      load->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(module.getContext(), {}));
+}
+
+} // namespace
+
 void place_resources(Unit& unit) {
+  if (!unit.info.globals.empty())
+    mark_read_only_loads(unit.module);
   KernelInfo& info = unit.info;
   info.resources_offset = llvm::alignTo(info.arguments.size, sizeof(void*));
   const auto place = [&](const std::vector<llvm::CallInst*>& calls) {

@@ -7,7 +7,45 @@
 
 #include <limits>
 
+#include "frontend/extract.hpp"
+
 namespace kiln::compiler {
+
+namespace {
+
+constexpr std::uint64_t most = std::numeric_limits<std::uint32_t>::max();
+
+/// Returns the offset of a new buffer, and moves `end` past it.
+std::uint64_t take(std::uint64_t& end, std::uint64_t size, std::uint64_t alignment) {
+  // 16 bytes is the widest access that a GPU can merge neighbouring ones into.
+  const std::uint64_t offset = llvm::alignTo(end, std::max<std::uint64_t>(alignment, 16));
+  end = std::min(offset + std::min(size, most), most);
+  return offset;
+}
+
+/// Those that are `__shared__`.
+void place_variables(Unit& unit, std::uint64_t& end) {
+  for (llvm::GlobalVariable& variable : unit.module.globals()) {
+    if (!variable.hasAttribute(shared_attribute))
+      continue;
+    const std::uint64_t alignment = variable.getAlign().valueOrOne().value();
+    if (alignment > abi::shared_alignment)
+      report(unit, variable,
+             fmt::format("shared memory has an alignment of at most {}", abi::shared_alignment));
+    const std::uint64_t offset =
+        variable.isDeclaration()
+            ? 0
+            : take(end, unit.module.getDataLayout().getTypeAllocSize(variable.getValueType()), alignment);
+    replace_with_query(variable, [&](llvm::IRBuilder<>& builder) {
+      return variable.isDeclaration()
+                 ? call_named(builder, primitive::dynamic_shared, builder.getPtrTy())
+                 : call_named(builder, primitive::shared, builder.getPtrTy(),
+                              {builder.getInt64(offset), builder.getInt64(alignment), builder.getFalse()});
+    });
+  }
+}
+
+} // namespace
 
 void place_shared(Unit& unit) {
   // The primitive's callers are the instances of `kiln::shared<T, N>`. Inlining those, and nothing else
@@ -22,7 +60,6 @@ void place_shared(Unit& unit) {
       instance->eraseFromParent();
   }
 
-  constexpr std::uint64_t most = std::numeric_limits<std::uint32_t>::max();
   std::uint64_t end = 0;
   bool has_zeroed = false;
   llvm::BasicBlock& entry = unit.thread->getEntryBlock();
@@ -36,9 +73,7 @@ void place_shared(Unit& unit) {
                          abi::shared_alignment));
       continue;
     }
-    // 16 bytes is the widest access that a GPU can merge neighbouring ones into.
-    const std::uint64_t offset = llvm::alignTo(end, std::max<std::uint64_t>(alignment->getZExtValue(), 16));
-    end = std::min(offset + size->getLimitedValue(most), most);
+    const std::uint64_t offset = take(end, size->getZExtValue(), alignment->getZExtValue());
     call->setArgOperand(0, llvm::ConstantInt::get(size->getType(), offset));
     if (call->getArgOperand(2) != prologue.getFalse()) {
       end = std::min(llvm::alignTo(end, 16), most);
@@ -51,6 +86,7 @@ void place_shared(Unit& unit) {
   }
   if (has_zeroed)
     call_named(prologue, primitive::barrier, prologue.getVoidTy());
+  place_variables(unit, end);
   unit.info.static_shared_bytes = static_cast<std::uint32_t>(end);
 }
 

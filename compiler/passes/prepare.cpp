@@ -72,6 +72,13 @@ void apply_options(Unit& unit) {
     for (llvm::Instruction* instruction : instructions_of<llvm::Instruction>(unit.module))
       if (llvm::isa<llvm::FPMathOperator>(instruction))
         instruction->setFast(true);
+  if (!unit.flags.fuses || unit.flags.approximates)
+    for (llvm::Instruction* instruction : instructions_of<llvm::Instruction>(unit.module))
+      if (llvm::isa<llvm::FPMathOperator>(instruction)) {
+        instruction->setHasAllowContract(instruction->hasAllowContract() && unit.flags.fuses);
+        if (unit.flags.approximates && unit.target.isa == Isa::ptx && instruction->getType()->isFloatTy())
+          instruction->setHasApproxFunc(true);
+      }
   if (unit.options.always_inline)
     for (llvm::Function& function : unit.module)
       if (!function.isDeclaration() && &function != unit.thread)

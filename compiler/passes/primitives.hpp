@@ -47,6 +47,8 @@ inline constexpr llvm::StringRef resource = "kiln_resource";
 inline constexpr llvm::StringRef stack_depth = "kiln_stack_depth";
 /// Stands before a call that may throw to a handler which carries on.
 inline constexpr llvm::StringRef catch_resumes = "kiln_catch_resumes";
+/// Takes the text with which validation refuses it.
+inline constexpr llvm::StringRef unsupported = "kiln_unsupported";
 
 /// Those whose result depends only on their operands and on the thread.
 inline constexpr std::array queries{
@@ -59,7 +61,8 @@ inline constexpr std::array collectives{barrier, shuffle, ballot};
 inline constexpr std::array block_operations{barrier,   shuffle,  ballot,         lane_id,
                                              wave_size, shared,   dynamic_shared, dynamic_shared_bytes,
                                              thread_id, block_id, block_size,     grid_size};
-inline constexpr std::array others{scoped, fence, pause, target_is, limit, tuned, native, catch_resumes};
+inline constexpr std::array others{scoped, fence,  pause,         target_is,  limit,
+                                   tuned,  native, catch_resumes, unsupported};
 
 } // namespace primitive
 

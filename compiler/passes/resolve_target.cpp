@@ -12,7 +12,9 @@ namespace {
 /// Empty for a name that no target has.
 std::optional<bool> matches(const Target& target, llvm::StringRef name) {
   if (name == "cpu" || name == "gpu")
-    return (target.isa == Isa::host) == (name == "cpu");
+    return name == "cpu" ? target.isa == Isa::host : target.isa == Isa::ptx || target.isa == Isa::gcn;
+  if (name == "opencl")
+    return target.isa == Isa::spirv;
   if (name == "nvidia" || name == "amd")
     return target.isa == (name == "amd" ? Isa::gcn : Isa::ptx);
   if (llvm::AMDGPU::parseArchAMDGCN(name) != llvm::AMDGPU::GK_NONE)
@@ -39,9 +41,10 @@ bool resolve_target(Unit& unit) {
     const std::optional<bool> answer = name ? matches(unit.target, *name) : std::nullopt;
     if (!answer)
       report(unit, *call,
-             fmt::format("kiln::target_is takes cpu, gpu, nvidia, amd, or a chip such as gfx90a, sm_90 or "
-                         "sm_80+, and not {}",
-                         name ? "'" + name->str() + "'" : "a variable"));
+             fmt::format(
+                 "kiln::target_is takes cpu, gpu, nvidia, amd, opencl, or a chip such as gfx90a, sm_90 or "
+                 "sm_80+, and not {}",
+                 name ? "'" + name->str() + "'" : "a variable"));
     replace_and_erase(*call, llvm::ConstantInt::get(call->getType(), answer.value_or(false)));
   }
   return !calls.empty();

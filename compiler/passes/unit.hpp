@@ -1,5 +1,6 @@
 #pragma once
 
+#include <job/build_flags.hpp>
 #include <job/image.hpp>
 #include <job/job.hpp>
 
@@ -25,6 +26,7 @@ struct Unit {
   std::vector<std::string> problems = {};
   Dependencies dependencies = {};
   Limits limits = {};
+  BuildFlags flags = {};
   /// Whether all its writes are traced to its arguments, and none of its accesses is ordered or volatile.
   bool is_plain = false;
 };

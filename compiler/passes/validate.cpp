@@ -56,6 +56,11 @@ void check_function(Unit& unit, llvm::Function& function) {
   if (name.starts_with("__cxa_guard_") || name == "__cxa_atexit")
     return;
 
+  if (name == primitive::unsupported) {
+    for (const llvm::CallInst* call : calls_to(&function))
+      report(unit, *call, constant_string(call->getArgOperand(0)).value_or("this is not supported"));
+    return;
+  }
   std::string problem = fmt::format("'{}' has no definition that a kernel can use", demangled_name(function));
   if (name == primitive::catch_resumes) {
     problem = "this call may throw to a catch that carries on, and a kernel cannot resume after a failure";

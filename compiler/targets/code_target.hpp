@@ -24,6 +24,7 @@ public:
   [[nodiscard]] virtual llvm::TargetMachine& machine() const = 0;
   [[nodiscard]] virtual ScopeNames scope_names() const = 0;
   [[nodiscard]] virtual unsigned wave_size() const = 0;
+  [[nodiscard]] virtual bool has_hardware_waves() const { return false; }
   [[nodiscard]] virtual std::uint32_t max_static_shared_bytes() const = 0;
 
   /// Fixes each result that the optimiser could change. See settle_arithmetic.hpp.

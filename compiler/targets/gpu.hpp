@@ -9,6 +9,7 @@ namespace kiln::compiler {
 /// A target on which a kernel thread is a hardware thread.
 class GpuTarget : public CodeTarget {
 public:
+  [[nodiscard]] bool has_hardware_waves() const final { return true; }
   void settle_arithmetic(Unit& unit) const final;
   llvm::Function& add_kernel(Unit& unit) const final;
   void specialize(Unit& unit) const final;

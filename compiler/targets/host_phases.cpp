@@ -3,6 +3,7 @@
 // recomputed where it comes only from ids and arguments, and is otherwise kept in an array with an element
 // for each thread. Both leave the loops fit to vectorise.
 #include "targets/host_phases.hpp"
+#include "targets/wave_order.hpp"
 
 #include "passes/ir_utilities.hpp"
 #include "passes/primitives.hpp"
@@ -26,26 +27,27 @@ public:
       : thread_(thread), wave_size_(wave_size), builder_(thread.getContext()) {}
 
   Phases split() {
+    std::vector<llvm::CallInst*> calls = order_wave_operations(thread_);
+    llvm::append_range(calls, calls_to(thread_, primitive::barrier));
     llvm::BasicBlock* start = &thread_.getEntryBlock();
     builder_.SetInsertPoint(llvm::BasicBlock::Create(thread_.getContext(), "", &thread_, start));
     llvm::SwitchInst* resume = builder_.CreateSwitch(thread_.getArg(phase), start);
     builder_.SetInsertPoint(resume);
 
     Phases phases;
-    for (const llvm::StringRef name : {primitive::shuffle, primitive::ballot, primitive::barrier})
-      for (llvm::CallInst* call : calls_to(*thread_.getParent(), name)) {
-        if (name != primitive::barrier) {
-          exchange(*call, name == primitive::shuffle);
-          phases.last_of_waves = phases.count;
-          frame_bytes_ = std::uint64_t{3} * phase_bytes;
-        }
-        llvm::ConstantInt* number = builder_.getInt32(phases.count++);
-        llvm::BasicBlock* before = call->getParent();
-        resume->addCase(number, before->splitBasicBlock(call->getNextNode()));
-        llvm::IRBuilder<>(call).CreateStore(number, thread_.getArg(next_phase));
-        llvm::ReplaceInstWithInst(before->getTerminator(), llvm::ReturnInst::Create(thread_.getContext()));
-        call->eraseFromParent();
+    for (llvm::CallInst* call : calls) {
+      if (const llvm::StringRef name = call->getCalledOperand()->getName(); name != primitive::barrier) {
+        exchange(*call, name == primitive::shuffle);
+        phases.last_of_waves = phases.count;
+        frame_bytes_ = std::uint64_t{3} * phase_bytes;
       }
+      llvm::ConstantInt* number = builder_.getInt32(phases.count++);
+      llvm::BasicBlock* before = call->getParent();
+      resume->addCase(number, before->splitBasicBlock(call->getNextNode()));
+      llvm::IRBuilder<>(call).CreateStore(number, thread_.getArg(next_phase));
+      llvm::ReplaceInstWithInst(before->getTerminator(), llvm::ReturnInst::Create(thread_.getContext()));
+      call->eraseFromParent();
+    }
     move_locals_to_frames();
     carry_values();
     return phases;

@@ -80,8 +80,13 @@ public:
   void legalize(Unit& unit) const override {
     for (llvm::AtomicRMWInst* atomic : instructions_of<llvm::AtomicRMWInst>(unit.module))
       keep_order_and_scope(*atomic);
-    link_math(unit, {.symbol = [](llvm::StringRef name,
-                                  bool is_float) { return ("__nv_" + name + (is_float ? "f" : "")).str(); },
+    const auto symbol = [&](llvm::StringRef name, bool is_float) {
+      const bool is_fast =
+          is_float && unit.flags.approximates &&
+          llvm::is_contained({"sin", "cos", "tan", "exp", "exp10", "log", "log2", "log10", "pow"}, name);
+      return ((is_fast ? "__nv_fast_" : "__nv_") + name + (is_float ? "f" : "")).str();
+    };
+    link_math(unit, {.symbol = symbol,
                      .open = [&](llvm::StringRef needed) { return libdevice_file().open(needed, unit); }});
     answer_libdevice_queries(unit.module);
   }

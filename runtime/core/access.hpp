@@ -12,6 +12,7 @@ struct Access {
   static StreamState& state(const Stream& stream) { return *stream.state_; }
   static DeviceList& state(const Context& context) { return *context.devices_; }
 
+  static const BoundKernel& state(const Kernel& kernel) { return *kernel.bound_; }
   static Kernel kernel(std::shared_ptr<const BoundKernel> bound, bool cache_hit) {
     return {std::move(bound), cache_hit};
   }

@@ -16,14 +16,22 @@ namespace {
 
 using Bytes = Span<std::byte>;
 
-bool accepts(const Type& parameter, const ArgumentType& argument) {
+bool accepts(const Type& parameter, const ArgumentType& argument, bool has_foreign_types) {
   const Type& given = argument.type;
-  if (parameter.value != given.value || (given.read_only && !parameter.read_only))
+  if (given.read_only && !parameter.read_only)
     return false;
-  const bool is_opaque_pointer =
-      parameter.value.kind == Kind::pointer &&
-      (parameter.element.kind == Kind::unknown || given.element.kind == Kind::unknown);
-  return parameter.element == given.element || argument.is_untyped || is_opaque_pointer;
+  if (parameter.value == given.value && parameter.element == given.element)
+    return true;
+  if (has_foreign_types && parameter.value.kind == Kind::aggregate)
+    return parameter.value.size == given.value.size && !is_pointer_or_span(given);
+  const bool takes_pointer = parameter.value.kind == Kind::pointer;
+  // A Span starts with its pointer.
+  if (parameter.value != given.value &&
+      !(has_foreign_types && takes_pointer && given.value.kind == Kind::span))
+    return false;
+  return parameter.element == given.element || argument.is_untyped ||
+         (has_foreign_types && parameter.element.kind == Kind::aggregate) ||
+         (takes_pointer && (parameter.element.kind == Kind::unknown || given.element.kind == Kind::unknown));
 }
 
 [[noreturn]] void refuse_count(const Signature& signature, std::size_t given) {
@@ -62,14 +70,27 @@ public:
   MemoryUser(const CompiledKernel& kernel, StreamState& stream, Reaches& reaches)
       : kernel_(kernel), device_(*kernel.device), stream_(stream), reaches_(reaches) {}
 
-  template <class Name> void use_array(const std::byte* array, const Type& type, Name name) const {
+  template <class Name> const Allocation* use_array(const std::byte* array, const Type& type,
+                                                    Name name) const {
     const Allocation* allocation = nullptr;
     std::memcpy(static_cast<void*>(&allocation), array + sizeof(Bytes), sizeof(void*));
     if (!allocation)
-      return;
+      return nullptr;
     if (&allocation->device != &device_)
       refuse_device(*allocation, name() + " is");
     use(*allocation, type);
+    return allocation;
+  }
+
+  template <class Name> void use_as_pointer(const std::byte* array, const Parameter& parameter,
+                                            Name name) const {
+    const Allocation* allocation = use_array(array, parameter.type, name);
+    const std::uintptr_t start = allocation ? reinterpret_cast<std::uintptr_t>(allocation->address) : 0;
+    // Memory that was adopted may be part of something larger.
+    if (allocation && !allocation->memory)
+      set_reach(parameter.offset, 0, UINTPTR_MAX);
+    else
+      set_reach(parameter.offset, start, allocation ? start + allocation->capacity : 0);
   }
 
   /// For a pointer or a Span at `offset` in the argument block.
@@ -78,14 +99,7 @@ public:
     Bytes span;
     std::memcpy(static_cast<void*>(&span), block + offset, type.value.size);
     const bool is_span = type.value.kind == Kind::span;
-    const std::vector<std::uint32_t>& followed = kernel_.image.info.followed_pointers;
-    const std::size_t place = std::ranges::lower_bound(followed, offset) - followed.begin();
-    const bool is_followed = place < followed.size() && followed[place] == offset;
-    const auto set_reach = [&](std::uintptr_t begin, std::uintptr_t end) {
-      if (is_followed && place < reaches_.size())
-        reaches_[place] = {.begin = begin, .end = end};
-    };
-    set_reach(0, span.data() ? UINTPTR_MAX : 0);
+    const bool is_followed = set_reach(offset, 0, span.data() ? UINTPTR_MAX : 0);
     if (!span.data() || (is_span && span.empty()))
       return;
     const bool is_kilns = device_.context().allocations.visit(span.data(), [&](const Allocation& allocation) {
@@ -97,7 +111,7 @@ public:
 
         const auto start = reinterpret_cast<std::uintptr_t>(allocation.address);
         // A pointer to its start may be meant as the end of what lies before it.
-        set_reach(start - (span.data() == allocation.address ? 1 : 0), start + allocation.capacity);
+        set_reach(offset, start - (span.data() == allocation.address ? 1 : 0), start + allocation.capacity);
       } else if (is_followed && allocation.device.is_cpu() != device_.is_cpu() &&
                  (allocation.kind() == Memory::device || allocation.device.is_cpu())) {
         refuse_device(allocation, name() + " points into");
@@ -116,6 +130,17 @@ public:
   }
 
 private:
+  /// Returns whether the kernel follows the pointer at `offset`.
+  // NOLINTNEXTLINE(modernize-use-nodiscard)
+  bool set_reach(std::uint32_t offset, std::uintptr_t begin, std::uintptr_t end) const {
+    const std::vector<std::uint32_t>& followed = kernel_.image.info.followed_pointers;
+    const std::size_t place = std::ranges::lower_bound(followed, offset) - followed.begin();
+    const bool is_followed = place < followed.size() && followed[place] == offset;
+    if (is_followed && place < reaches_.size())
+      reaches_[place] = {.begin = begin, .end = end};
+    return is_followed;
+  }
+
   void use(const Allocation& allocation, const Type& type) const {
     allocation.use_on(stream_);
     if (snapshot_ && !type.read_only)
@@ -163,15 +188,17 @@ void pack_arguments(const CompiledKernel& kernel, const void* functor,
 
   for (std::size_t position = 1; const ArgumentView& argument : arguments) {
     const Parameter& parameter = map.parameters[position - 1];
-    if (!accepts(parameter.type, *argument.type))
+    if (!accepts(parameter.type, *argument.type, map.has_foreign_types))
       refuse_type(position, parameter, *argument.type);
     std::memcpy(block + parameter.offset, argument.bytes, parameter.type.value.size);
     const auto name = [position] { return fmt::format("argument {}", position); };
-    if (argument.type->is_array)
+    if (argument.type->is_array && parameter.type.value.kind != Kind::pointer)
       memory.use_array(static_cast<const std::byte*>(argument.bytes), parameter.type, name);
+    else if (argument.type->is_array)
+      memory.use_as_pointer(static_cast<const std::byte*>(argument.bytes), parameter, name);
     else if (is_pointer_or_span(parameter.type))
       memory.use_pointer(block, parameter.offset, parameter.type, name);
-    if (argument.type->is_untyped)
+    if (argument.type->is_untyped && parameter.type.value.kind == Kind::span)
       count_elements(block + parameter.offset, position, parameter);
     ++position;
   }

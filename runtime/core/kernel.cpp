@@ -12,15 +12,15 @@ namespace kiln {
 namespace {
 
 const detail::Allocation& find_global(const detail::BoundKernel& kernel, std::string_view name,
-                                      std::size_t bytes) {
+                                      std::optional<std::size_t> bytes = {}) {
   const KernelInfo& info = kernel.compiled->image.info;
   if (!kernel.compiled->device)
     throw DeviceError(fmt::format("{} was compiled for {}, and there is no such device", info.name,
                                   kernel.compiled->target.id()));
   std::vector<std::string_view> names;
   for (const DeviceGlobal& global : info.globals) {
-    if (global.name == name && global.size != bytes)
-      throw Error(fmt::format("the global '{}' has {} bytes, and not {}", name, global.size, bytes));
+    if (global.name == name && bytes && global.size != *bytes)
+      throw Error(fmt::format("the global '{}' has {} bytes, and not {}", name, global.size, *bytes));
     if (global.name == name)
       return *kernel.globals[names.size()];
     names.emplace_back(global.name);
@@ -49,6 +49,11 @@ void Kernel::write_global(std::string_view name, const void* value, std::size_t 
 
 void Kernel::read_global(std::string_view name, void* value, std::size_t bytes) const {
   detail::read(&find_global(*bound_, name, bytes), 0, bytes, value);
+}
+
+Span<std::byte> Kernel::global(std::string_view name) const {
+  const detail::Allocation& memory = find_global(*bound_, name);
+  return {static_cast<std::byte*>(memory.address), memory.bytes};
 }
 
 const Signature& Kernel::signature() const { return bound_->compiled->image.info.arguments.parameters; }

@@ -9,6 +9,7 @@
 #include "core/stream.hpp"
 #include "jit/captured.hpp"
 #include "jit/compiler.hpp"
+#include "jit/images.hpp"
 
 #include <job/encoding.hpp>
 
@@ -146,4 +147,13 @@ void launch(const Shape& shape, const void* captured, const void* functor,
 kiln::DeviceFunction kiln::device_function(const Source& source, std::string_view name,
                                            const TypeNames& types, const Options& options) {
   return detail::as_device_function(detail::source_job(source, name, types, {}, options));
+}
+
+std::vector<std::string> kiln::Source::kernels() const {
+  detail::refuse_misplaced_call();
+  detail::DeviceState& device = detail::current_device();
+  std::vector<std::string> names;
+  for (KernelInfo& kernel : detail::obtain_listing(*text_, device.context(), nullptr).kernels)
+    names.push_back(std::move(kernel.name));
+  return names;
 }

@@ -78,7 +78,7 @@ private:
       note("KILN_DUMP is set");
       return compile();
     }
-    if (std::optional<LoadedImage> bundled = from_bundles())
+    if (std::optional<LoadedImage> bundled = job_.output == Output::image ? from_bundles() : std::nullopt)
       return std::move(*bundled);
     origin_ = "the disk cache";
     return through_disk(encode(job_) + search_settings() + compiler_path(), [this] { return compile(); });
@@ -183,9 +183,9 @@ private:
     std::string stages;
     for (const auto& [stage, milliseconds] : loaded.image.times)
       stages += fmt::format("{}{} {:.1f}", stages.empty() ? "" : ", ", stage, milliseconds);
-    const std::string what = fmt::format("{}{} for {} in {:.1f} ms", loaded.image.info.name,
-                                         job_.facts.description(&loaded.image.info.arguments),
-                                         job_.target.id(), loaded.milliseconds);
+    const std::string what = fmt::format(
+        "{}{} for {} in {:.1f} ms", job_.output == Output::image ? loaded.image.info.name : job_.name(),
+        job_.facts.description(&loaded.image.info.arguments), job_.target.id(), loaded.milliseconds);
     if (loaded.was_compiled)
       context_.log(fmt::format("compiled {} ({}), as {}", what, stages, reasons_));
     else
@@ -222,6 +222,10 @@ LoadedImage obtain_image(const Job& job, ContextState& context, backend::Device*
   if (const std::optional<std::string> edited = find_edited(setting("KILN_OVERRIDE"), job, loaded.image))
     return load_edited(loaded.image, *edited, device, effort);
   return loaded;
+}
+
+Image obtain_listing(const SourceText& source, ContextState& context, backend::Device* device) {
+  return Search(Job::listing(source), context, device, {.loads = false}).run().image;
 }
 
 LoadedImage load_edited(const Image& original, const std::string& path, backend::Device* device,

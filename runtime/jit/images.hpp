@@ -19,6 +19,9 @@ struct Effort {
 LoadedImage obtain_image(const Job& job, ContextState& context, backend::Device* device,
                          const Effort& effort = {});
 
+/// The image of `Job::listing`. Only OpenCL C needs a device.
+Image obtain_listing(const SourceText& source, ContextState& context, backend::Device* device);
+
 /// Loads the file at `path` in place of `original`'s code.
 LoadedImage load_edited(const Image& original, const std::string& path, backend::Device* device,
                         const Effort& effort = {});

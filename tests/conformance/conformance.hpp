@@ -15,6 +15,10 @@ namespace test {
 
 using kiln::launch;
 
+#define SKIP_ON_OPENCL(feature)                                                                              \
+  if (is_opencl())                                                                                           \
+  GTEST_SKIP() << "the OpenCL device lacks " feature
+
 class Conformance : public testing::TestWithParam<std::string> {
 protected:
   void SetUp() override { kiln::Device::select(GetParam()); }
@@ -22,6 +26,7 @@ protected:
   void TearDown() override;
 
   static bool is_cpu() { return GetParam() == "cpu:0"; }
+  static bool is_opencl() { return GetParam().starts_with("opencl"); }
   /// Each size that the device can run.
   static std::vector<unsigned> wave_sizes();
 

@@ -1,6 +1,6 @@
 # kiln_llvm: Clang, LLVM and lld as static archives. Debian's own CMake targets would link libLLVM.so,
 # which is slow to start and absent from the machines that Kiln is deployed to.
-set(used_targets AMDGPU NVPTX X86)
+set(used_targets AMDGPU NVPTX SPIRV X86)
 llvm_map_components_to_libnames(
   llvm_libraries ${used_targets} Coverage Demangle DTLTO Extensions FrontendDriver FrontendHLSL FrontendOpenMP
   LTO Option Passes Plugins TextAPIBinaryReader WindowsDriver)

@@ -37,7 +37,7 @@ void add_compile_options(CLI::App& command, CompileRequest& request) {
                                                    {"linkable", Emit::linkable}};
   command
       .add_option("input", request.inputs,
-                  "A C++ source, binaries from kiln-c++, recordings, or bundles to merge")
+                  "A source, binaries from kiln-c++, recordings, or bundles to merge")
       ->required();
   add_kernel_options(command, request.groups);
   command.add_option("--target", request.targets, "cpu, sm_90, gfx90a:xnack- and the like")
@@ -59,6 +59,17 @@ void add_compile_options(CLI::App& command, CompileRequest& request) {
   command.add_option("-D", request.source.defines, "Define NAME or NAME=VALUE")->allow_extra_args(false);
   command.add_option("--std", request.source.standard, "The language standard; also -std=")
       ->capture_default_str();
+
+  static const std::map<std::string, Dialect> dialects{
+      {"c++", Dialect::cpp}, {"cuda", Dialect::cuda}, {"hip", Dialect::hip}};
+  command
+      .add_option_function<std::string>(
+          "-x,--dialect", [&request](const std::string& name) { request.source.dialect = dialects.at(name); },
+          "What the source is, if its name does not say")
+      ->check(CLI::IsMember(dialects));
+  command
+      .add_option("--flag", request.source.flags, "A build option of NVRTC's, as in --flag=--use_fast_math")
+      ->allow_extra_args(false);
 
   Options& options = request.options;
   command.add_option("--name", options.name, "The kernel's symbol");
@@ -117,7 +128,8 @@ int run_command_line(std::span<char*> arguments) {
   CLI::App& inspect_command =
       *app.add_subcommand("inspect", "List the kernels in a file, with their targets and resources");
   inspect_command
-      .add_option("file", file, "A bundle, a recording, a binary from kiln-c++, or an AMD code object")
+      .add_option("file", file,
+                  "A bundle, a recording, a binary from kiln-c++, an AMD code object, or CUDA or HIP source")
       ->required();
   inspect_command.add_flag("-d,--disassemble", disassembles, "Show their instructions too");
   inspect_command.callback([&] { inspect(file, disassembles); });

@@ -111,7 +111,8 @@ void refuse_overwriting(const CompileRequest& request, const std::set<std::strin
 
 void compile(const CompileRequest& request) {
   const std::vector<Input> inputs(request.inputs.begin(), request.inputs.end());
-  const std::vector<Job> jobs = jobs_for(request, inputs);
+  Batch batch(request.workers, request.is_quiet);
+  const std::vector<Job> jobs = jobs_for(request, inputs, batch);
   std::vector<BundledKernel> kernels;
   std::set<std::string> files(request.link.begin(), request.link.end());
   std::set<std::string> bundles;
@@ -135,7 +136,6 @@ void compile(const CompileRequest& request) {
   if (emit != Emit::llvm && emit != Emit::assembly && request.output == "-" && isatty(STDOUT_FILENO))
     throw Error("that output is not for a terminal: name a file with -o, or use --emit asm");
 
-  Batch batch(request.workers, request.is_quiet);
   std::string output;
   if (is_plain) {
     output = plain_image(request, jobs.front(), emit, batch);

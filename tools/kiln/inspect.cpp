@@ -1,3 +1,4 @@
+#include "batch.hpp"
 #include "commands.hpp"
 #include "input.hpp"
 
@@ -75,6 +76,10 @@ void inspect(const std::string& path, bool disassembles) {
   else if (input.kind == Input::Kind::recording)
     for (const Job& job : read_recording(input.bytes, path))
       fmt::print("{}{}\n  recorded on {}\n", job.description(), job.facts.description(), job.target.id());
+  else if (input.kind == Input::Kind::source && SourceText::from_text({}, {}, path).is_cuda_or_hip())
+    for (const KernelInfo& kernel :
+         Batch(1, true).compile(Job::listing(SourceText::from_text(input.bytes, {}, path))).kernels)
+      fmt::print("{}\n", kernel.name);
   else
     print_bundle({input.bytes, path}, disassembles);
 }

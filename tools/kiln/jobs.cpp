@@ -34,11 +34,14 @@ std::vector<std::string> split_types(llvm::StringRef list) {
   return types;
 }
 
-std::vector<Job> source_jobs(const CompileRequest& request, const Input& input) {
-  SourceText source = SourceText::from_text(input.bytes, request.source);
-  source.path = std::filesystem::absolute(input.path);
+std::vector<Job> source_jobs(const CompileRequest& request, const Input& input, Batch& batch) {
+  const SourceText source = SourceText::from_text(input.bytes, request.source, input.path);
+  std::vector<KernelGroup> groups = request.groups;
+  if (groups.empty() && source.dialect() != Dialect::cpp)
+    for (const KernelInfo& kernel : batch.compile(Job::listing(source)).kernels)
+      groups.push_back({.kernels = {kernel.name}, .type_lists = {}});
   std::vector<Job> jobs;
-  for (const KernelGroup& group : request.groups)
+  for (const KernelGroup& group : groups)
     for (const std::string& name : group.kernels)
       for (const std::string& types :
            group.type_lists.empty() ? std::vector<std::string>(1) : group.type_lists)
@@ -69,7 +72,7 @@ void keep_named(std::vector<Job>& jobs, const CompileRequest& request) {
 
 } // namespace
 
-std::vector<Job> jobs_for(const CompileRequest& request, const std::vector<Input>& inputs) {
+std::vector<Job> jobs_for(const CompileRequest& request, const std::vector<Input>& inputs, Batch& batch) {
   const auto of_kind = [&](Input::Kind kind) {
     std::vector<const Input*> found;
     for (const Input& input : inputs)
@@ -83,7 +86,7 @@ std::vector<Job> jobs_for(const CompileRequest& request, const std::vector<Input
 
   std::vector<Job> jobs = captured_jobs(of_kind(Input::Kind::binary));
   if (!sources.empty())
-    llvm::append_range(jobs, source_jobs(request, *sources.front()));
+    llvm::append_range(jobs, source_jobs(request, *sources.front(), batch));
   Options options = request.options;
   for (const std::string& path : request.link)
     options.link.push_back(Source::file(path, request.source));

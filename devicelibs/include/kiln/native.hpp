@@ -6,9 +6,9 @@
 // NOLINTBEGIN(modernize-avoid-c-arrays): <array> would slow every compile
 namespace kiln {
 
-/// Takes `cpu`, `gpu`, `nvidia`, `amd`, a chip such as `gfx90a` or `sm_90`, or `sm_80+` for that and later.
-/// It folds before the kernel is checked, so the branch not taken need not suit the target. False on the
-/// host.
+/// Takes `cpu`, `gpu`, `nvidia`, `amd`, `opencl`, a chip such as `gfx90a` or `sm_90`, or `sm_80+` for that
+/// and later. It folds before the kernel is checked, so the branch not taken need not suit the target. False
+/// on the host.
 KILN_INLINE bool target_is(const char* name) { return kiln_target_is(name); }
 
 namespace detail {

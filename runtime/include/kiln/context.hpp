@@ -52,6 +52,8 @@ public:
 
   // As for `Device`.
   [[nodiscard]] std::vector<Device> devices() const;
+  [[nodiscard]] std::vector<Device> opencl_devices() const;
+  [[nodiscard]] Device of_opencl_queue(void* queue) const;
   [[nodiscard]] Device find(std::string_view description) const;
   Device select(std::string_view description) const; // NOLINT(modernize-use-nodiscard)
 

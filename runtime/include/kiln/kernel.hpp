@@ -81,6 +81,9 @@ public:
     return std::bit_cast<T>(bytes);
   }
 
+  /// Its memory on the device, for `kiln::copy`. It lasts as long as this kernel.
+  [[nodiscard]] Span<std::byte> global(std::string_view name) const;
+
   /// Whether the call that returned this found it compiled already: in memory, on disk or in a bundle.
   [[nodiscard]] bool cache_hit() const { return cache_hit_; }
   /// How long the kernel took to compile or find, and to load, whenever that was.

@@ -30,6 +30,10 @@ public:
 
   /// GPUs first, the best at the front, and the CPU last.
   static std::vector<Device> all();
+  /// Those of every OpenCL platform. They are not in `all()`, since most are its devices again.
+  static std::vector<Device> opencl();
+  /// A device in the context of the application's `cl_command_queue`, which `Stream::adopt` then takes.
+  static Device of_opencl_queue(void* queue);
   /// Takes a back end (`cuda`), an id (`cuda:1`), part of a name, or `#1 name` for the second with that in
   /// its name. Throws `DeviceError` if none matches.
   static Device find(std::string_view description);
@@ -45,6 +49,8 @@ public:
   [[nodiscard]] std::string target() const;
   [[nodiscard]] std::size_t memory_bytes() const;
   [[nodiscard]] bool is_cpu() const;
+  /// Makes it this thread's current device.
+  void make_current() const;
   [[nodiscard]] long limit(Limit which) const;
   /// Its context's `Settings::memory`.
   [[nodiscard]] Memory default_memory() const;
@@ -85,7 +91,8 @@ public:
   explicit Stream(const Device& device = Device::current());
   /// This thread's default stream on that device.
   static Stream current(const Device& device = Device::current());
-  /// The application's own `CUstream` or `hipStream_t`, which must outlive the result and its copies.
+  /// The application's own `CUstream`, `hipStream_t` or `cl_command_queue`, which must outlive the result and
+  /// its copies.
   static Stream adopt(void* native, const Device& device = Device::current());
   // Declared so that a move copies, and leaves no empty handle behind.
   Stream(const Stream&) = default;
@@ -97,7 +104,7 @@ public:
   [[nodiscard]] Device device() const;
   /// What is queued from now on waits for `event`. For one of another device, this call itself waits.
   void wait_for(const Event& event) const;
-  /// The `CUstream` or `hipStream_t`, or null on the CPU.
+  /// The driver's stream or queue, or null on the CPU.
   [[nodiscard]] void* native_handle() const;
 
 private:

@@ -65,6 +65,9 @@ constexpr std::size_t parameter_bytes(std::size_t argument_bytes) {
   return sizeof(LaunchHeader) + (is_spilled(argument_bytes) ? sizeof(void*) : argument_bytes);
 }
 
+/// OpenCL promises 1024 bytes for all parameters. One that is larger than this is passed in a buffer.
+inline constexpr std::size_t max_opencl_value_bytes = 1008;
+
 /// What one call of a CPU kernel runs: a block, or any box of independent threads.
 struct CpuWork {
   std::array<std::uint64_t, 3> first;

@@ -34,6 +34,9 @@ struct ArgumentMap {
   Signature parameters;
   std::vector<Field> fields;
   std::uint32_t size = 0;
+  /// For CUDA, HIP and OpenCL source, whose `float4` or `__half` the host lacks. Any struct of its size will
+  /// do.
+  bool has_foreign_types = false;
 };
 
 } // namespace kiln

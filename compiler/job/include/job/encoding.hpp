@@ -27,6 +27,8 @@ struct Preamble {
   Dependencies dependencies;
   /// How much of the source it stands for.
   std::size_t source_bytes = 0;
+  /// Of `precompiled`.
+  Hash hash;
   std::string precompiled;
 };
 

@@ -78,6 +78,9 @@ struct KernelInfo {
   bool may_wait = true;
   /// How many independent threads in x each of the hardware's runs.
   std::uint32_t ids_per_thread = 1;
+  /// It has its own parameters, and not Kiln's. One whose type only the driver knows is `Kind::unknown`, and
+  /// the argument block has a Span of its bytes.
+  bool is_opencl_c = false;
 
   [[nodiscard]] bool uses_blocks() const { return !block_operation.empty(); }
 };
@@ -95,8 +98,10 @@ struct Image {
   std::vector<StageTime> times = {};
   /// If the job asked for them.
   std::vector<Stage> stages = {};
-  /// For NVIDIA, whose `code` is PTX: that code assembled, or empty.
+  /// Where `code` is PTX or SPIR-V: what the driver made of that, or empty.
   std::string cubin = {};
+  /// For `Output::kernel_list`. Only those of OpenCL C have more than a name.
+  std::vector<KernelInfo> kernels = {};
 
   [[nodiscard]] const std::string& loadable() const { return cubin.empty() ? code : cubin; }
 };

@@ -41,7 +41,15 @@ struct SourceText {
 
   /// Both throw `CompileError` for source that cannot be read or is past `max_source_bytes`.
   static SourceText from_file(const std::string& path, SourceOptions options);
-  static SourceText from_text(std::string text, SourceOptions options);
+  static SourceText from_text(std::string text, SourceOptions options, const std::string& path = {});
+
+  [[nodiscard]] Dialect dialect() const { return options.dialect.value_or(Dialect::cpp); }
+  [[nodiscard]] bool is_cuda_or_hip() const {
+    return dialect() == Dialect::cuda || dialect() == Dialect::hip;
+  }
+  [[nodiscard]] bool is_opencl() const {
+    return dialect() == Dialect::opencl || dialect() == Dialect::opencl_binary;
+  }
 
   static const std::shared_ptr<const SourceText>& of(const Source& source) { return source.text_; }
   [[nodiscard]] Source share() && { return Source(std::make_shared<const SourceText>(std::move(*this))); }
@@ -57,7 +65,8 @@ struct SourceKernel {
 };
 
 /// `image` is what a back end loads: PTX for NVIDIA, and the same as `object` elsewhere.
-enum class Output : std::uint8_t { image, llvm, assembly, object };
+/// `kernel_list` compiles no kernel, and gives `Image::kernels`.
+enum class Output : std::uint8_t { image, llvm, assembly, object, kernel_list };
 
 /// The compiler's whole input.
 struct Job {
@@ -76,6 +85,9 @@ struct Job {
   [[nodiscard]] const std::string& name() const;
   /// Such as `Axpy(float, float*)`.
   [[nodiscard]] std::string description() const;
+  /// Null for a captured kernel.
+  [[nodiscard]] const SourceText* source() const;
+  static Job listing(SourceText source);
 };
 
 } // namespace kiln

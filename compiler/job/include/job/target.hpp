@@ -7,7 +7,7 @@
 
 namespace kiln {
 
-enum class Isa : std::uint8_t { host, ptx, gcn };
+enum class Isa : std::uint8_t { host, ptx, gcn, spirv };
 
 /// The first with PTX's memory model, and with barriers that count a thread that has exited.
 inline constexpr unsigned oldest_capability = 70;
@@ -21,7 +21,7 @@ struct Target {
   std::optional<bool> sramecc = {};
   std::optional<bool> xnack = {};
 
-  /// Throws `CompileError` unless `id` has the form of `cpu`, `sm_90` or `gfx90a:sramecc+:xnack-`.
+  /// Throws `CompileError` unless `id` has the form of `cpu`, `spirv`, `sm_90` or `gfx90a:sramecc+:xnack-`.
   static Target parse(std::string_view id);
   [[nodiscard]] std::string id() const;
   /// For NVIDIA: the 90 of `sm_90a`.

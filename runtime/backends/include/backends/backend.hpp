@@ -3,7 +3,9 @@
 
 #include <job/abi.hpp>
 #include <job/image.hpp>
+#include <job/job.hpp>
 #include <job/target.hpp>
+#include <kiln/error.hpp>
 #include <kiln/memory.hpp>
 
 #include <array>
@@ -27,6 +29,8 @@ struct Description {
   std::uint64_t max_threads = std::numeric_limits<std::uint64_t>::max();
   /// With `target`, all that decides whether an image made for this device suits another.
   std::string model = {};
+  /// And managed memory.
+  bool has_pinned_memory = true;
 };
 
 /// Every allocation has at least this alignment.
@@ -94,11 +98,19 @@ public:
   virtual void release(void* address, Memory kind) noexcept = 0;
   /// Whether the driver has mapped this address for kernels.
   [[nodiscard]] virtual bool can_reach(const void* address) = 0;
+  /// For the application's own memory, until `disown`. False if it is not this device's.
+  virtual bool adopt(void* address) { return can_reach(address); }
+  virtual void disown(void* /*address*/) noexcept {}
   virtual std::unique_ptr<Queue> create_queue() = 0;
   /// The application keeps its stream, and destroys it.
   virtual std::unique_ptr<Queue> adopt_queue(void* native) = 0;
   /// Turns an image into one that loads at once, where the driver has to do part of the compiling.
   virtual void assemble(Image& /*image*/) {}
+  /// Has the driver compile OpenCL C. The image has the program's binary, and `kernels`.
+  virtual Image build(const SourceText& /*source*/) {
+    throw CompileError("OpenCL C needs an OpenCL device, and " + description().id +
+                       " is not one; select \"opencl\"");
+  }
   virtual std::unique_ptr<Program> load(const Image& image) = 0;
 };
 
@@ -107,6 +119,9 @@ using Devices = std::vector<std::unique_ptr<Device>>;
 /// None without a driver. Each throws `DeviceError` for a driver that is present and fails.
 Devices cuda_devices();
 Devices hip_devices();
+Devices opencl_devices();
+/// The device of the application's `cl_command_queue`, in that queue's context.
+std::unique_ptr<Device> opencl_device_of(void* queue);
 /// Whether the kernel has AMD's driver, or the application has loaded HIP.
 bool shows_signs_of_amd();
 

@@ -1,0 +1,101 @@
+// What CUDA source is refused, and how a large one is compiled.
+#include "support/environment.hpp"
+#include "support/images.hpp"
+#include "support/matchers.hpp"
+#include "support/process.hpp"
+
+#include <kiln/kiln.hpp>
+
+namespace test {
+namespace {
+
+kiln::Source cuda(const std::string& text) {
+  return kiln::Source::text(text, {.dialect = kiln::Dialect::cuda});
+}
+
+TEST(Modules, SayWhatIsNotCovered) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"__global__ void k(cudaTextureObject_t t, float* p) { *p = tex2D<float>(t, 1.f, 2.f); }",
+       "textures and surfaces are not supported (tex2D)"},
+      {R"(__global__ void k(float* p) { asm("sin.approx.f32 %0, %0;" : "+f"(*p)); })", "inline PTX"},
+      {R"(__global__ void k(long* p) { asm volatile("mov.u64 %0, %%clock64;" : "=l"(*p)); })", "inline PTX"},
+      {"__global__ void child() {}\n__global__ void k() { child<<<1, 1>>>(); }",
+       "a launch in source is not supported"},
+      {"__global__ void k(float* p) { *p = __fadd_rz(*p, 1); }", "rounded only to the nearest"},
+      {"#include <cooperative_groups.h>\n__global__ void k() { cooperative_groups::this_grid().sync(); }",
+       "over the whole grid"},
+      {"template <class T> __global__ void k(T*) {}", "give a template its arguments"},
+      {"__device__ int f(); __device__ int v = f(); __global__ void k(int* p) { *p = v; }",
+       "is initialised at run time"}};
+  for (const auto& [text, message] : cases)
+    EXPECT_THAT(MESSAGE_OF(kiln::CompileError, kiln::function(cuda(text), "k")), HasSubstr(message)) << text;
+  EXPECT_THAT(MESSAGE_OF(kiln::CompileError, kiln::Source::text("", {.flags = {"-rdc=true"}})),
+              HasSubstr("unknown build option '-rdc=true'"));
+  EXPECT_THAT(MESSAGE_OF(kiln::CompileError, kiln::Source::text("", {.flags = {"-I"}})),
+              HasSubstr("'-I' needs a value"));
+  EXPECT_THAT(MESSAGE_OF(kiln::CompileError, kiln::Source::text("void k() {}").kernels()),
+              HasSubstr("in C++ any function can be one"));
+}
+
+TEST(Modules, OnlyWhatAKernelReachesIsRefused) {
+  const kiln::Array<int> out(1);
+  kiln::function(cuda(R"(__global__ void other(unsigned* p) { asm("mov.u32 %0, %%smid;" : "=r"(*p)); }
+    __global__ void k(int* p) { asm volatile("" ::: "memory"); *p = 4; })"),
+                 "k")(kiln::grid(1, 1), out);
+  EXPECT_EQ(out.get(0), 4);
+}
+
+TEST(Modules, ALargeSourceIsParsedOnceAndFollowsItsHeaders) {
+  const TemporaryDirectory directory;
+  const Setting cache("KILN_CACHE_DIR", directory / "cache");
+  std::string text = "#include \"early.h\"\n__device__ int sum;\n#include \"late.h\"\n";
+  for (int number = 0; number < 500; ++number)
+    text += "extern \"C\" __global__ void k" + std::to_string(number) +
+            "(int* p) { sum += " + std::to_string(number) + "; *p = sum + EARLY + late(); }\n";
+  directory.write("early.h", "#define EARLY 1000");
+  directory.write("late.h", "__device__ int late() { return 10000; }");
+  const kiln::Source source = kiln::Source::file(directory.write("many.cu", text));
+  const kiln::Array<int> out(1);
+  const auto result_of = [&](const char* name) {
+    kiln::function(source, name)(kiln::grid(1, 1), out);
+    return out.get(0);
+  };
+  EXPECT_THAT(source.kernels(), AllOf(testing::SizeIs(500), testing::Contains("k499")));
+  EXPECT_EQ(result_of("k7"), 11007);
+  EXPECT_EQ(result_of("k400"), 11407);
+  // One for its includes, and one for the rest.
+  EXPECT_EQ(count_of("precompiled", output_of({tool("kiln"), "cache", "list"})), 2);
+  directory.write("late.h", "__device__ int late() { return 20000; }");
+  EXPECT_EQ(result_of("k1"), 21408);
+  directory.write("early.h", "#define EARLY 2000");
+  EXPECT_EQ(result_of("k0"), 22408);
+  EXPECT_THAT(MESSAGE_OF(kiln::CompileError, result_of("k500")), HasSubstr("undeclared identifier 'k500'"));
+}
+
+TEST(Modules, TheToolCompilesEveryKernelOfAFile) {
+  const TemporaryDirectory directory;
+  const std::string file = directory.write(
+      "two.cu", "__global__ void a(int* p) { *p = N; }\n__global__ void b(int* p) { *p += 2; }");
+  EXPECT_EQ(output_of({tool("kiln"), "inspect",
+                       directory.write("plain.hip",
+                                       "__global__ void a() {}\nvoid f() {}\n__global__ void b() {}")}),
+            "a\nb\n");
+  output_of({tool("kiln"), "compile", file, "-DN=40", "--target", "gfx90a", "--target",
+             kiln::Device::current().target(), "-o", directory / "two.kiln"});
+  kiln::load_bundle(directory / "two.kiln");
+  const Setting off("KILN_COMPILER", "off");
+  const kiln::Array<int> out(1);
+  for (const char* name : {"a", "b"})
+    kiln::function(kiln::Source::file(file, {.flags = {"-DN=40"}}), name)(kiln::grid(1, 1), out);
+  EXPECT_EQ(out.get(0), 42);
+}
+
+TEST(Modules, AKernelThatOnlyComputesItsGlobalIdNeedsNoBlocks) {
+  const kiln::Array<int> out(3);
+  kiln::function(cuda("__global__ void k(int* p) { p[blockIdx.x * blockDim.x + threadIdx.x] = 1; }"),
+                 "k")(kiln::threads(2), out);
+  EXPECT_THAT(out.to_vector(), ElementsAre(1, 1, 0));
+}
+
+} // namespace
+} // namespace test
