@@ -60,6 +60,8 @@ std::unique_ptr<CodeTarget> make_target(const Job& job) {
     return make_ptx_target(job.target, job.options);
   if (job.target.isa == Isa::gcn)
     return make_gcn_target(job.target, job.options);
+  if (job.target.isa == Isa::spirv)
+    return make_spirv_target(job.options);
   return make_host_target(job.target, job.options);
 }
 
@@ -199,6 +201,7 @@ Image compile(const Job& job, const CacheSettings& cache) {
   skip_error_messages(unit);
   prepare(unit);
   flatten(unit);
+  target->report_missing_features(unit);
   validate(unit);
   end_stage("flatten", "flattened.ll");
 

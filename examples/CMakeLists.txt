@@ -4,6 +4,9 @@ foreach(example axpy halo mandelbrot)
   target_link_libraries(${example} PRIVATE kiln::kiln)
 endforeach()
 
+add_executable(saxpy saxpy.c)
+target_link_libraries(saxpy PRIVATE kiln::kiln)
+
 find_path(STB_INCLUDE_DIR stb_image_write.h PATH_SUFFIXES stb REQUIRED)
 target_include_directories(mandelbrot SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_link_libraries(mandelbrot PRIVATE stb)
@@ -21,4 +24,7 @@ endif()
 
 add_test(NAME example.axpy COMMAND axpy ${CMAKE_CURRENT_SOURCE_DIR}/axpy.hpp)
 add_test(NAME example.mandelbrot COMMAND mandelbrot)
-set_tests_properties(example.axpy example.mandelbrot PROPERTIES ENVIRONMENT KILN_CACHE_MIB=0)
+add_test(NAME example.c COMMAND saxpy)
+find_package(Python3 REQUIRED)
+add_test(NAME example.python COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/saxpy.py $<TARGET_FILE:kiln>)
+set_tests_properties(example.axpy example.mandelbrot example.c example.python PROPERTIES ENVIRONMENT KILN_CACHE_MIB=0)

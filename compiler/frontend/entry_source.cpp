@@ -63,19 +63,6 @@ static auto* const __kiln_entry = __kiln_entry_for({});)";
 
 } // namespace
 
-std::string defines_source(const std::vector<std::string>& defines) {
-  std::string text;
-  for (const std::string& define : defines) {
-    if (define.find_first_of("\r\n") != std::string::npos)
-      throw CompileError(fmt::format("the define '{}' has more than one line", define));
-    const std::size_t equals = define.find('=');
-    // The empty line ends a value whose last character is a backslash.
-    text += fmt::format("#define {} {}\n\n", define.substr(0, equals),
-                        equals == std::string::npos ? "1" : define.substr(equals + 1));
-  }
-  return text;
-}
-
 std::string source_prefix(Dialect dialect, bool with_defines) {
   return fmt::format("{}#include <kiln/{}.hpp>\n{}\n#pragma {}\n",
                      dialect == Dialect::hip ? "#define __HIP__ 1\n" : "",

@@ -11,7 +11,6 @@ inline constexpr const char* source_pragma = "kiln_source";
 
 /// `source_prefix` includes this after Kiln's header, so that a macro such as `T` cannot break that.
 inline constexpr const char* defines_header = "<defines>";
-std::string defines_source(const std::vector<std::string>& defines);
 
 /// Kiln's header, the defines and the user's source.
 std::string source_prefix(Dialect dialect, bool with_defines = true);

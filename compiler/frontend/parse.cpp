@@ -19,6 +19,8 @@
 
 #include <map>
 
+#include <job/build_flags.hpp>
+
 namespace kiln::compiler {
 namespace {
 

@@ -105,6 +105,19 @@ BuildFlags BuildFlags::parse(const std::vector<std::string>& flags) {
   return parsed;
 }
 
+std::string defines_source(const std::vector<std::string>& defines) {
+  std::string text;
+  for (const std::string& define : defines) {
+    if (define.find_first_of("\r\n") != std::string::npos)
+      throw CompileError(fmt::format("the define '{}' has more than one line", define));
+    const std::size_t equals = define.find('=');
+    // The empty line ends a value whose last character is a backslash.
+    text += fmt::format("#define {} {}\n\n", define.substr(0, equals),
+                        equals == std::string::npos ? "1" : define.substr(equals + 1));
+  }
+  return text;
+}
+
 void absorb_flags(SourceOptions& options) {
   const std::vector<std::string> flags = std::exchange(options.flags, {});
   for (FlagReader reader(flags); !reader.is_done();)

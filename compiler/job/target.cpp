@@ -56,10 +56,12 @@ Target Target::parse(std::string_view id) {
     target.isa = Isa::ptx;
   else if (target.processor.starts_with("gfx"))
     target.isa = Isa::gcn;
+  else if (target.processor == "spirv")
+    target.isa = Isa::spirv;
   else if (target.processor != "cpu" && !host_level(target.processor))
-    throw CompileError(fmt::format(
-        "unknown target '{}': expected cpu, an NVIDIA chip such as sm_90, or an AMD chip such as gfx90a",
-        id));
+    throw CompileError(fmt::format("unknown target '{}': expected cpu, spirv, an NVIDIA chip such as sm_90, "
+                                   "or an AMD chip such as gfx90a",
+                                   id));
 
   while (!rest.empty()) {
     rest.remove_prefix(1);

@@ -12,6 +12,7 @@ void detach_from_runtime(Unit& unit) {
   const KernelInfo& info = unit.info;
   const std::initializer_list<std::pair<bool, const char*>> refusals{
       {unit.target.isa == Isa::host, "be for the CPU, whose functions any compiler can make"},
+      {unit.target.isa == Isa::spirv, "be for OpenCL"},
       {info.arguments.functor.size != 0, "have captures or data members"},
       {abi::is_spilled(info.arguments.size), "take that many bytes of arguments"},
       {!info.globals.empty() || info.services != Services{},

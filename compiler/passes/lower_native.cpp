@@ -117,8 +117,8 @@ private:
         name.starts_with("llvm.") ? llvm::Intrinsic::lookupIntrinsicID(name) : llvm::Intrinsic::not_intrinsic;
     if (id == llvm::Intrinsic::not_intrinsic)
       throw Refusal(fmt::format("LLVM {} has no intrinsic '{}'", LLVM_VERSION_MAJOR, name.str()));
-    const char* own =
-        std::array{"llvm.x86.", "llvm.nvvm.", "llvm.amdgcn."}[static_cast<unsigned>(target_.isa)];
+    const char* own = std::array{"llvm.x86.", "llvm.nvvm.", "llvm.amdgcn.",
+                                 "llvm.spv."}[static_cast<unsigned>(target_.isa)];
     if (llvm::Intrinsic::isTargetIntrinsic(id) && !name.starts_with(own))
       throw Refusal(
           fmt::format("'{}' is not for {}; put it under kiln::target_is", name.str(), target_.processor));

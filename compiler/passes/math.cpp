@@ -169,6 +169,25 @@ bool is_host_only(const llvm::Function& function) {
 
 bool is_math_name(llvm::StringRef name) { return llvm::is_contained(math_functions, name); }
 
+void call_driver_math(
+    Unit& unit,
+    llvm::function_ref<std::string(llvm::StringRef name, const llvm::FunctionType& type)> symbol) {
+  respell_as_libm(unit.module);
+  for (llvm::Function& function : unit.module) {
+    const std::optional<MathFunction> math = identify(function);
+    if (!math || function.use_empty())
+      continue;
+    const std::string name = symbol(math->name, *function.getFunctionType());
+    if (name.empty())
+      throw CompileError(fmt::format("cannot compile {}: {} lacks the function {}", unit.info.name,
+                                     unit.target.id(), math->name.str()));
+    forward(function,
+            *llvm::cast<llvm::Function>(
+                unit.module.getOrInsertFunction(name, function.getFunctionType()).getCallee()),
+            *math);
+  }
+}
+
 void link_math(Unit& unit, const MathLibrary& library) {
   respell_as_libm(unit.module);
   std::unique_ptr<llvm::Module> bitcode;

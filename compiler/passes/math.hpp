@@ -31,4 +31,9 @@ struct MathLibrary {
 /// Sends every libm call to the library, and every intrinsic that a GPU would approximate or reject.
 void link_math(Unit& unit, const MathLibrary& library);
 
+/// The same for a library that the driver has, and that takes the parameters of C's. It has a symbol for each
+/// name and type, and an empty one for a function that it lacks.
+void call_driver_math(
+    Unit& unit, llvm::function_ref<std::string(llvm::StringRef name, const llvm::FunctionType& type)> symbol);
+
 } // namespace kiln::compiler

@@ -79,7 +79,8 @@ void apply_options(Unit& unit) {
         if (unit.flags.approximates && unit.target.isa == Isa::ptx && instruction->getType()->isFloatTy())
           instruction->setHasApproxFunc(true);
       }
-  if (unit.options.always_inline)
+  // SPIR-V then has one function, and any other is recursive or called through a pointer.
+  if (unit.options.always_inline || unit.target.isa == Isa::spirv)
     for (llvm::Function& function : unit.module)
       if (!function.isDeclaration() && &function != unit.thread)
         inline_always(function);

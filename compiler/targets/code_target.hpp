@@ -27,6 +27,8 @@ public:
   [[nodiscard]] virtual bool has_hardware_waves() const { return false; }
   [[nodiscard]] virtual std::uint32_t max_static_shared_bytes() const = 0;
 
+  /// Reports what other targets can run, and this one cannot.
+  virtual void report_missing_features(Unit& /*unit*/) const {}
   /// Fixes each result that the optimiser could change. See settle_arithmetic.hpp.
   virtual void settle_arithmetic(Unit& unit) const = 0;
   /// Adds the function that a back end launches, which runs `unit.thread`, and lowers the primitives that are
@@ -48,5 +50,6 @@ public:
 std::unique_ptr<CodeTarget> make_host_target(const Target& target, const Options& options);
 std::unique_ptr<CodeTarget> make_ptx_target(const Target& target, const Options& options);
 std::unique_ptr<CodeTarget> make_gcn_target(const Target& target, const Options& options);
+std::unique_ptr<CodeTarget> make_spirv_target(const Options& options);
 
 } // namespace kiln::compiler

@@ -2,17 +2,13 @@
 
 #include "passes/check_stream.hpp"
 #include "passes/primitives.hpp"
-#include "targets/host_phases.hpp"
 #include "targets/kernel_builder.hpp"
+#include "targets/phases.hpp"
 
 #include <limits>
 
 namespace kiln::compiler {
 namespace {
-
-/// No barrier leads to phase zero, so as a next phase it can mean failure. The block goes on with the lowest.
-constexpr std::uint32_t failed_phase = 0;
-constexpr std::uint32_t finished_phase = std::numeric_limits<std::int32_t>::max();
 
 class HostKernelBuilder : public KernelBuilder {
 public:
@@ -183,8 +179,7 @@ private:
 } // namespace
 
 llvm::Function& add_host_kernel(Unit& unit) {
-  const auto is_used = [&](llvm::StringRef name) { return !calls_to(unit.module, name).empty(); };
-  const Phases phases = llvm::any_of(primitive::collectives, is_used) ? split_into_phases(unit) : Phases{};
+  const Phases phases = split_into_phases(unit, Frames::in_arrays);
   llvm::Function& kernel = declare_kernel(unit.module, {0, 0});
   // These let the loads of arguments leave the loops.
   for (const unsigned parameter : {0, 1}) {

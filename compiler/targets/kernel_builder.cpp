@@ -3,6 +3,9 @@
 #include "passes/primitives.hpp"
 
 #include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/MDBuilder.h>
+
+#include "specialize/specialize.hpp"
 
 namespace kiln::compiler {
 
@@ -43,6 +46,44 @@ void KernelBuilder::return_unless(llvm::Value* condition) {
   llvm::BasicBlock* next = create_block();
   CreateCondBr(condition, next, exit_);
   SetInsertPoint(next);
+}
+
+llvm::Value* KernelBuilder::shared_memory(std::uint32_t bytes, const char* name) {
+  llvm::Type* type = llvm::ArrayType::get(getInt8Ty(), bytes);
+  auto* memory = new llvm::GlobalVariable(unit_.module, type, false,
+                                          bytes == 0 ? llvm::GlobalValue::ExternalLinkage
+                                                     : llvm::GlobalValue::InternalLinkage,
+                                          bytes == 0 ? nullptr : llvm::UndefValue::get(type), name, nullptr,
+                                          llvm::GlobalValue::NotThreadLocal, shared_address_space);
+  memory->setAlignment(llvm::Align(abi::shared_alignment));
+  return CreateAddrSpaceCast(memory, getPtrTy());
+}
+
+void KernelBuilder::set_ids(unsigned dimension, llvm::Value* thread, llvm::Value* block) {
+  llvm::LoadInst* size = header().u32(offsetof(abi::LaunchHeader, block_size), dimension);
+  size->setMetadata(llvm::LLVMContext::MD_range,
+                    llvm::MDBuilder(getContext())
+                        .createRange(llvm::APInt(32, 1), llvm::APInt(32, abi::max_block_threads + 1)));
+  const auto widen = [&](llvm::Value* value) { return CreateZExt(value, getInt64Ty()); };
+  llvm::Value* global = nullptr;
+  llvm::Value* narrow = nullptr;
+  if (unit_.info.uses_blocks() || unit_.is_device_function) {
+    global = CreateNUWAdd(CreateNUWMul(widen(block), widen(size)), widen(thread));
+    narrow = CreateAdd(CreateMul(block, size), thread);
+  } else {
+    llvm::Value* position = CreateNUWAdd(CreateNUWMul(block, size), thread);
+    if (unit_.info.guarded_dimensions[dimension])
+      return_unless(CreateICmpULT(position, header().u32(offsetof(abi::LaunchHeader, count), dimension)));
+    if (unit_.facts.launch)
+      position = mark_position(*this, position, dimension, unit_.facts.launch->most_threads(dimension));
+    global = CreateAdd(widen(position), header().u64(offsetof(abi::LaunchHeader, origin), dimension), "",
+                       true, true);
+    narrow = CreateAdd(position, header().u32(offsetof(abi::LaunchHeader, origin), 2 * dimension));
+  }
+  context().store(narrow, offsetof(ThreadContext, narrow_global_id), dimension);
+  context().store(thread, offsetof(ThreadContext, thread_id), dimension);
+  context().store(block, offsetof(ThreadContext, block_id), dimension);
+  context().store(global, offsetof(ThreadContext, global_id), dimension);
 }
 
 llvm::CallInst* KernelBuilder::call_thread(llvm::ArrayRef<llvm::Value*> extra) {

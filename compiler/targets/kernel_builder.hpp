@@ -6,6 +6,9 @@
 
 namespace kiln::compiler {
 
+inline constexpr unsigned global_address_space = 1;
+inline constexpr unsigned shared_address_space = 3;
+
 class KernelBuilder : public llvm::IRBuilder<> {
 public:
   /// Starts the body of `kernel`, whose first parameter points to the `abi::LaunchHeader`.
@@ -16,6 +19,10 @@ public:
   [[nodiscard]] StructAccess context() { return {*this, context_}; }
 
   void return_unless(llvm::Value* condition);
+  /// An array of no bytes, declared and not defined, is the launch's dynamic shared memory.
+  llvm::Value* shared_memory(std::uint32_t bytes, const char* name);
+  /// Where each thread runs the kernel once. An independent thread that is not wanted returns.
+  void set_ids(unsigned dimension, llvm::Value* thread, llvm::Value* block);
   /// Calls the thread, with `extra` after its arguments and context. `finish` inlines the call.
   llvm::CallInst* call_thread(llvm::ArrayRef<llvm::Value*> extra = {});
   void finish();

@@ -26,13 +26,9 @@ void initialize_llvm_targets() {
   });
 }
 
-llvm::TargetMachine& target_machine(const std::string& triple_name, const std::string& processor,
-                                    const std::string& features) {
-  static std::map<std::string, std::unique_ptr<llvm::TargetMachine>> machines;
-  const std::string key = processor + " " + features;
-  if (const auto found = machines.find(key); found != machines.end())
-    return *found->second;
-
+std::unique_ptr<llvm::TargetMachine> create_target_machine(const std::string& triple_name,
+                                                           const std::string& processor,
+                                                           const std::string& features) {
   initialize_llvm_targets();
   const llvm::Triple triple(triple_name);
   std::string problem;
@@ -46,9 +42,18 @@ llvm::TargetMachine& target_machine(const std::string& triple_name, const std::s
         fmt::format("unknown target '{}': LLVM {} has no such processor", processor, LLVM_VERSION_MAJOR));
   llvm::TargetOptions options;
   options.MCOptions.AsmVerbose = true;
-  machines[key].reset(target->createTargetMachine(triple, processor, features, options, llvm::Reloc::PIC_,
-                                                  std::nullopt, llvm::CodeGenOptLevel::Aggressive));
-  return *machines[key];
+  return std::unique_ptr<llvm::TargetMachine>(
+      target->createTargetMachine(triple, processor, features, options, llvm::Reloc::PIC_, std::nullopt,
+                                  llvm::CodeGenOptLevel::Aggressive));
+}
+
+llvm::TargetMachine& target_machine(const std::string& triple, const std::string& processor,
+                                    const std::string& features) {
+  static std::map<std::string, std::unique_ptr<llvm::TargetMachine>> machines;
+  std::unique_ptr<llvm::TargetMachine>& machine = machines[processor + " " + features];
+  if (!machine)
+    machine = create_target_machine(triple, processor, features);
+  return *machine;
 }
 
 std::string generate_code(llvm::Module& module, llvm::TargetMachine& machine, llvm::CodeGenFileType type) {

@@ -55,7 +55,7 @@ Allocation* adopt(const Device& device, void* address, std::size_t bytes, std::s
   if (bytes == 0)
     return nullptr;
   DeviceState& state = Access::state(device);
-  if (!address || !state.backend().can_reach(address))
+  if (!address || !state.backend().adopt(address, bytes))
     throw Error(fmt::format("cannot adopt {}, which is no memory of {}", address, device.id()));
   auto* allocation = new Allocation(state, address, bytes, {});
   allocation->bytes = bytes;
@@ -88,10 +88,12 @@ void kiln_release(void* allocation) {
   if (owned->attachment || !owned->memory)
     owned->device.wait_quietly();
   owned->attachment.reset();
-  if (owned->memory)
+  if (owned->memory) {
     owned->device.pool().give_back(*owned);
-  else
+  } else {
+    owned->device.backend().disown(owned->address);
     delete owned;
+  }
 }
 
 void kiln_element_access() {

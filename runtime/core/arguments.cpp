@@ -112,8 +112,7 @@ public:
         const auto start = reinterpret_cast<std::uintptr_t>(allocation.address);
         // A pointer to its start may be meant as the end of what lies before it.
         set_reach(offset, start - (span.data() == allocation.address ? 1 : 0), start + allocation.capacity);
-      } else if (is_followed && allocation.device.is_cpu() != device_.is_cpu() &&
-                 (allocation.kind() == Memory::device || allocation.device.is_cpu())) {
+      } else if (is_followed && !may_share(allocation)) {
         refuse_device(allocation, name() + " points into");
       }
     });
@@ -139,6 +138,13 @@ private:
     if (is_followed && place < reaches_.size())
       reaches_[place] = {.begin = begin, .end = end};
     return is_followed;
+  }
+
+  /// For another device's memory. Whether one GPU reaches another is for their driver to say.
+  [[nodiscard]] bool may_share(const Allocation& allocation) const {
+    if (device_.is_cpu())
+      return allocation.device.is_cpu() || allocation.kind() != Memory::device;
+    return !allocation.device.is_cpu() && !allocation.device.is_opencl() && !device_.is_opencl();
   }
 
   void use(const Allocation& allocation, const Type& type) const {
@@ -188,6 +194,12 @@ void pack_arguments(const CompiledKernel& kernel, const void* functor,
 
   for (std::size_t position = 1; const ArgumentView& argument : arguments) {
     const Parameter& parameter = map.parameters[position - 1];
+    if (parameter.type.value.kind == Kind::unknown && !is_pointer_or_span(argument.type->type)) {
+      const Span bytes(static_cast<const std::byte*>(argument.bytes), argument.type->type.value.size);
+      std::memcpy(block + parameter.offset, &bytes, sizeof bytes);
+      ++position;
+      continue;
+    }
     if (!accepts(parameter.type, *argument.type, map.has_foreign_types))
       refuse_type(position, parameter, *argument.type);
     std::memcpy(block + parameter.offset, argument.bytes, parameter.type.value.size);

@@ -104,6 +104,14 @@ std::vector<Device> Context::devices() const {
   return handles;
 }
 
+std::vector<Device> Context::opencl_devices() const {
+  std::vector<Device> handles;
+  std::ranges::transform(devices_->opencl(), std::back_inserter(handles), detail::Access::handle);
+  return handles;
+}
+
+Device Context::of_opencl_queue(void* queue) const { return devices_->of_opencl_queue(queue); }
+
 Device Context::find(std::string_view description) const { return devices_->find(description).handle(); }
 
 Device Context::select(std::string_view description) const {

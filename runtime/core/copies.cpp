@@ -115,7 +115,8 @@ void copy_bytes(Span<std::byte> to, Span<const std::byte> from, const Stream* st
     return (is_on_gpu(owners[side]) ? owners[side]->device : device).default_stream();
   };
   if (is_on_gpu(owners[0]) && is_on_gpu(owners[1]) &&
-      owners[0]->device.description().target.isa != owners[1]->device.description().target.isa) {
+      (owners[0]->device.description().target.isa != owners[1]->device.description().target.isa ||
+       (owners[0]->device.is_opencl() && &owners[0]->device != &owners[1]->device))) {
     std::vector<std::byte> staged(to.size());
     copy_now(stream_of(1), staged.data(), from.data(), to.size());
     copy_now(stream_of(0), to.data(), staged.data(), to.size());

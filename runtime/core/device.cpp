@@ -125,7 +125,7 @@ void DeviceState::finish_with(const CompiledKernel& kernel) noexcept {
 }
 
 bool DeviceState::can_load() {
-  return is_cpu() || std::ranges::all_of(streams(), &StreamState::lets_modules_load);
+  return is_cpu() || is_opencl() || std::ranges::all_of(streams(), &StreamState::lets_modules_load);
 }
 
 void DeviceState::wait_quietly() noexcept {

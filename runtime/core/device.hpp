@@ -40,6 +40,7 @@ public:
   /// With the limits that the context has lowered.
   [[nodiscard]] const backend::Description& description() const { return description_; }
   [[nodiscard]] bool is_cpu() const { return description_.target.isa == Isa::host; }
+  [[nodiscard]] bool is_opencl() const { return description_.target.isa == Isa::spirv; }
   KernelCache& cache() { return cache_; }
   /// For kernels that are compiled while this device is current, for a target that none runs.
   KernelCache& foreign_cache() { return foreign_cache_; }

@@ -37,12 +37,6 @@ DeviceState& default_device() {
   return device;
 }
 
-/// It does not keep a context from being released.
-struct Selection {
-  std::weak_ptr<DeviceState> owner;
-  DeviceState* device = nullptr;
-};
-
 } // namespace
 
 DeviceList::DeviceList(Settings settings)
@@ -82,6 +76,24 @@ const std::vector<std::shared_ptr<DeviceState>>& DeviceList::all() {
   return devices_;
 }
 
+const std::vector<std::shared_ptr<DeviceState>>& DeviceList::opencl() {
+  refuse_if_forked();
+  std::call_once(discovers_opencl_, [this] {
+    try {
+      for (std::unique_ptr<backend::Device>& device : backend::opencl_devices())
+        opencl_.push_back(std::make_shared<DeviceState>(std::move(device), context_));
+    } catch (const Error& error) {
+      context_->log(fmt::format("not using OpenCL: {}", error.what()));
+    }
+  });
+  return opencl_;
+}
+
+Device DeviceList::of_opencl_queue(void* queue) {
+  refuse_if_forked();
+  return Access::handle(std::make_shared<DeviceState>(backend::opencl_device_of(queue), context_));
+}
+
 DeviceState& DeviceList::find(std::string_view description, std::string_view origin) {
   std::istringstream words(lower_case(description));
   unsigned skipped = 0;
@@ -94,15 +106,18 @@ DeviceState& DeviceList::find(std::string_view description, std::string_view ori
     return *cpu_;
 
   // "hip" is a back end even where there is none, and must not match a name with "chip" in it.
-  const bool is_name = wanted != "hip" && (is_numbered || !wanted.empty());
+  const bool is_opencl = wanted == "opencl" || wanted.starts_with("opencl:");
+  const bool is_name = wanted != "hip" && wanted != "cuda" && !is_opencl && (is_numbered || !wanted.empty());
   std::string listing;
-  for (const std::shared_ptr<DeviceState>& device : all()) {
-    if ((has_id(*device, wanted) ||
-         (is_name && lower_case(device->description().name).find(wanted) != std::string::npos)) &&
-        skipped-- == 0)
-      return *device;
-    listing += fmt::format("\n  {} ({})", device->description().id, device->description().name);
-  }
+  // OpenCL's drivers are loaded only if they may be wanted, and then first.
+  for (const bool lists_opencl : {is_opencl, !is_opencl})
+    for (const std::shared_ptr<DeviceState>& device : lists_opencl ? opencl() : all()) {
+      if ((has_id(*device, wanted) ||
+           (is_name && lower_case(device->description().name).find(wanted) != std::string::npos)) &&
+          skipped-- == 0)
+        return *device;
+      listing += fmt::format("\n  {} ({})", device->description().id, device->description().name);
+    }
   throw DeviceError(fmt::format("no device matches '{}'{}. There are:{}", description, origin, listing));
 }
 
@@ -114,6 +129,11 @@ DeviceState& current_device() {
 void make_current(DeviceState& device) {
   this_threads<Selection>() = {.owner = device.weak_from_this(), .device = &device};
 }
+
+BriefSelection::BriefSelection(DeviceState& device) : previous_(this_threads<Selection>()) {
+  make_current(device);
+}
+BriefSelection::~BriefSelection() { this_threads<Selection>() = previous_; }
 
 DeviceState* find_suitable(const std::function<bool(const Target&)>& suits) {
   DeviceState& current = current_device();
@@ -129,6 +149,9 @@ DeviceState* find_suitable(const std::function<bool(const Target&)>& suits) {
 } // namespace detail
 
 std::vector<Device> Device::all() { return Context::global().devices(); }
+std::vector<Device> Device::opencl() { return Context::global().opencl_devices(); }
+Device Device::of_opencl_queue(void* queue) { return Context::global().of_opencl_queue(queue); }
+void Device::make_current() const { detail::make_current(*state_); }
 Device Device::find(std::string_view description) { return Context::global().find(description); }
 Device Device::select(std::string_view description) { return Context::global().select(description); }
 Device Device::current() { return detail::current_device().handle(); }

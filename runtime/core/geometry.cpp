@@ -59,6 +59,8 @@ void check_block(const std::array<std::size_t, 3>& block, const CompiledKernel& 
 void check_shared_memory(const Shape& shape, const CompiledKernel& kernel) {
   if (shape.shared_bytes == 0 && kernel.image.info.static_shared_bytes == 0)
     return;
+  if (kernel.image.info.is_opencl_c)
+    throw Error("OpenCL C takes the bytes of local memory as the argument for its pointer");
   if (!shape.block)
     throw Error("kiln::threads has no blocks to share memory; use kiln::grid");
   const std::size_t limit = kernel.device->description().limits[Limit::shared_bytes];
@@ -88,8 +90,10 @@ Geometry plan_geometry(const Shape& shape, const CompiledKernel& kernel) {
     const std::uint64_t count = shape.extent.counts[dimension];
     const std::uint64_t block = shape.block ? shape.block->counts[dimension] : 1;
     // Independent threads can be split over several grids.
-    const std::uint64_t split_limit = shape.block ? max_threads / abi::max_block_threads : max_threads;
+    std::uint64_t split_limit = shape.block ? max_threads / abi::max_block_threads : max_threads;
     const Limits& limits = kernel.device->description().limits;
+    if (info.is_opencl_c)
+      split_limit = (abi::max_count - abi::max_block_threads) / std::max<std::uint64_t>(block, 1);
     const std::uint64_t limit =
         info.uses_blocks()
             ? std::min<std::uint64_t>(limits.grid(dimension), kernel.device->description().max_threads /

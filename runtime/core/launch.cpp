@@ -92,7 +92,7 @@ void launch_grids(const CompiledKernel& kernel, const Geometry& geometry, backen
 }
 
 /// The usual case, which is worth the divisions that it saves. False if it takes more than one grid.
-bool fit_one_grid(const Geometry& geometry, const Limits& limits, abi::LaunchHeader& header) {
+bool fit_one_grid(const Geometry& geometry, const CompiledKernel& kernel, abi::LaunchHeader& header) {
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
     if (geometry.threads[dimension] > abi::max_count - abi::max_block_threads)
       return false;
@@ -101,7 +101,8 @@ bool fit_one_grid(const Geometry& geometry, const Limits& limits, abi::LaunchHea
     header.origin[dimension] = 0;
     header.count[dimension] = count;
     header.grid_size[dimension] = count <= block ? 1 : (count + block - 1) / block;
-    if (header.grid_size[dimension] > limits.grid(dimension))
+    if (header.grid_size[dimension] > kernel.device->description().limits.grid(dimension) &&
+        !kernel.image.info.is_opencl_c)
       return false;
   }
   return true;
@@ -160,7 +161,7 @@ void launch_kernel(const CompiledKernel& kernel, const MakeJob& make_job, const 
     return;
 
   const KernelInfo& info = kernel.image.info;
-  const bool is_one_grid = fit_one_grid(geometry, kernel.device->description().limits, parameters.header);
+  const bool is_one_grid = fit_one_grid(geometry, kernel, parameters.header);
   // Loading one could wait for kernels, which a capture forbids.
   const std::shared_ptr<const CompiledKernel> required =
       kernel.required.apply_to(arguments) ? kernel.required.find(block, arguments, make_job, !is_captured)

@@ -19,6 +19,14 @@ std::uint64_t this_thread() {
   return number;
 }
 
+/// A device without pinned memory runs only OpenCL C, which writes no record.
+backend::Device& home_of_records(DeviceState& device) {
+  if (device.description().has_pinned_memory)
+    return device.backend();
+  static backend::Device* const host = backend::cpu_device().release();
+  return *host;
+}
+
 [[noreturn]] void throw_kernel_error(const std::optional<KernelInfo>& kernel,
                                      const abi::FailureRecord& record, const std::string& host_error) {
   if (!kernel || record.site >= kernel->failure_sites.size())
@@ -38,7 +46,7 @@ std::uint64_t this_thread() {
 
 StreamState::StreamState(DeviceState& device, std::unique_ptr<backend::Queue> queue)
     : device_(device), queue_(std::move(queue)),
-      record_(allocate_memory(device.backend(), sizeof(abi::FailureRecord), Memory::pinned)),
+      record_(allocate_memory(home_of_records(device), sizeof(abi::FailureRecord), Memory::pinned)),
       kernel_state_(allocate_memory(device.backend(), sizeof(abi::KernelState))) {
   clear_failure();
 }

@@ -153,7 +153,9 @@ std::vector<std::string> kiln::Source::kernels() const {
   detail::refuse_misplaced_call();
   detail::DeviceState& device = detail::current_device();
   std::vector<std::string> names;
-  for (KernelInfo& kernel : detail::obtain_listing(*text_, device.context(), nullptr).kernels)
+  for (KernelInfo& kernel :
+       detail::obtain_listing(*text_, device.context(), text_->is_opencl() ? &device.backend() : nullptr)
+           .kernels)
     names.push_back(std::move(kernel.name));
   return names;
 }

@@ -10,9 +10,10 @@
 #include <job/environment.hpp>
 #include <job/stopwatch.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <elf.h>
+#include <ranges>
 
 namespace kiln::detail {
 namespace {
@@ -37,7 +38,7 @@ bool is_whole_elf(std::string_view bytes) {
 }
 
 LoadedImage load(Image image, backend::Device* device, const Effort& effort) {
-  if (!device)
+  if (!device || !image.kernels.empty())
     return {.image = std::move(image)};
   Stopwatch stopwatch;
   if (image.cubin.empty())
@@ -85,6 +86,12 @@ private:
   }
 
   LoadedImage compile() {
+    if (device_ && job_.source() && job_.source()->is_opencl()) {
+      Stopwatch stopwatch;
+      Image image = device_->build(*job_.source());
+      image.times.push_back({.stage = "driver", .milliseconds = stopwatch.lap()});
+      return {.image = std::move(image), .was_compiled = true};
+    }
     if (const std::string absence = effort_.compiles ? compiler_absence() : "it is not to be compiled now";
         !absence.empty())
       throw CompileError(fmt::format("cannot get {} for {}: {}; {}",
@@ -110,7 +117,7 @@ private:
   }
 
   LoadedImage load_bundled(Image image) {
-    if (!device_ || job_.target.isa != Isa::ptx)
+    if (!device_ || (job_.target.isa != Isa::ptx && job_.target.isa != Isa::spirv))
       return load(std::move(image), device_, effort_);
     try {
       if (!image.cubin.empty())
@@ -200,10 +207,40 @@ private:
   std::string reasons_;
 };
 
+LoadedImage find_listing(const SourceText& source, ContextState& context, backend::Device* device) {
+  Job job = Job::listing(source);
+  if (device)
+    job.target = device->description().target;
+  return Search(job, context, device, {.loads = false}).run();
+}
+
+/// The driver compiles a whole source, and so that is what the disk cache holds.
+LoadedImage obtain_opencl_c(const Job& job, const SourceText& source, ContextState& context,
+                            backend::Device* device) {
+  if (!device)
+    throw CompileError(
+        fmt::format("cannot compile {}: only an OpenCL device's own driver compiles OpenCL C", job.name()));
+  LoadedImage loaded = find_listing(source, context, device);
+  std::vector<KernelInfo> kernels = std::exchange(loaded.image.kernels, {});
+  const auto found = std::ranges::find(kernels, job.name(), &KernelInfo::name);
+  if (found == kernels.end())
+    throw CompileError(fmt::format("the source has no kernel '{}'; it has [{}]", job.name(),
+                                   fmt::join(kernels | std::views::transform(&KernelInfo::name), ", ")));
+  if (abi::is_spilled(found->arguments.size))
+    throw CompileError(
+        fmt::format("{} has more than {} bytes of parameters", job.name(), abi::max_parameter_bytes));
+  loaded.image.info = std::move(*found);
+  loaded.program = device->load(loaded.image);
+  loaded.is_edited = true;
+  return loaded;
+}
+
 } // namespace
 
 LoadedImage obtain_image(const Job& job, ContextState& context, backend::Device* device,
                          const Effort& effort) {
+  if (const SourceText* source = job.source(); source && source->is_opencl())
+    return obtain_opencl_c(job, *source, context, device);
   const std::string dumps = setting("KILN_DUMP");
   const bool wants_lines = context.settings().debug || context.settings().line_tables;
   std::optional<Job> inspected;
@@ -225,7 +262,7 @@ LoadedImage obtain_image(const Job& job, ContextState& context, backend::Device*
 }
 
 Image obtain_listing(const SourceText& source, ContextState& context, backend::Device* device) {
-  return Search(Job::listing(source), context, device, {.loads = false}).run().image;
+  return find_listing(source, context, device).image;
 }
 
 LoadedImage load_edited(const Image& original, const std::string& path, backend::Device* device,

@@ -22,7 +22,7 @@ struct LoadedImage {
   /// Those of its job.
   Facts facts = {};
   bool specializes = false;
-  /// A variant would be made from the source, and not from the edit.
+  /// Its code is not what Kiln's compiler made, and so has no variants.
   bool is_edited = false;
   /// Its entry in the disk cache, if it has one.
   std::optional<Hash> disk_key = {};

@@ -6,11 +6,23 @@
 namespace test {
 namespace {
 
-void compile_for_every_gpu(kiln::Job job) {
+kiln::Image compile_again(const kiln::Job& job) {
   static kiln::WorkerPool workers(1);
+  return workers.compile({.job = job, .cache = {}}, tool("kiln"));
+}
+
+/// PoCL takes modules that another driver would not.
+void validate_spirv(const kiln::Job& job) {
+  if (job.target.isa == kiln::Isa::spirv)
+    EXPECT_THAT(run({"spirv-val", TemporaryDirectory().write("k.spv", compile_again(job).code)}),
+                testing::FieldsAre(0, "", ""))
+        << job.description();
+}
+
+void compile_for_every_gpu(kiln::Job job) {
   const auto compile_for = [&](const char* target) {
     job.target = kiln::Target::parse(target);
-    return workers.compile({.job = job, .cache = {}}, tool("kiln"));
+    return compile_again(job);
   };
   std::vector<std::string> code_objects;
   std::string expected;
@@ -34,6 +46,9 @@ void compile_for_every_gpu(kiln::Job job) {
 void Conformance::TearDown() {
   EXPECT_NO_THROW(kiln::synchronize());
   kiln::wait_for_variants();
+  if (is_opencl())
+    for (const kiln::Job& job : kiln::read_recording(read_file(directory_ / "jobs"), "jobs"))
+      validate_spirv(job);
   if (is_cpu())
     for (const kiln::Job& job : kiln::read_recording(read_file(directory_ / "jobs"), "jobs"))
       compile_for_every_gpu(job);

@@ -9,6 +9,9 @@ std::vector<std::string> device_ids() {
   std::vector<std::string> ids;
   for (const kiln::Device& device : kiln::Device::all())
     ids.push_back(device.id());
+  // Asking would load the driver into every test's process.
+  if (exists(prefix() / "pocl"))
+    ids.emplace_back("opencl:0");
   return ids;
 }
 

@@ -11,7 +11,7 @@ add_executable(forks forks.cpp)
 target_link_libraries(forks PRIVATE kiln::kiln)
 
 # The runtime has to be instrumented too, so this builds it again.
-set(runtime_parts kiln kiln_cpu kiln_gpu kiln_cuda kiln_hip kiln_job)
+set(runtime_parts kiln kiln_cpu kiln_gpu kiln_cuda kiln_hip kiln_opencl kiln_job)
 add_library(kiln_instrumented OBJECT)
 foreach(part ${runtime_parts})
   get_target_property(folder ${part} SOURCE_DIR)

@@ -7,6 +7,10 @@ int main(int argc, char** argv) try {
   // The tests count compiles, and must leave the user's own cache alone.
   const test::TemporaryDirectory directory;
   const test::Setting cache("KILN_CACHE_DIR", directory / "cache");
+  const test::Setting pocl_cache("POCL_CACHE_DIR", directory / "pocl");
+  std::optional<test::Setting> drivers;
+  if (const std::filesystem::path pocl = test::prefix() / "pocl/etc/OpenCL/vendors"; exists(pocl))
+    drivers.emplace("OCL_ICD_VENDORS", pocl);
   testing::InitGoogleMock(&argc, argv);
   return RUN_ALL_TESTS();
 } catch (const std::exception& error) {

@@ -40,7 +40,7 @@ void add_compile_options(CLI::App& command, CompileRequest& request) {
                   "A source, binaries from kiln-c++, recordings, or bundles to merge")
       ->required();
   add_kernel_options(command, request.groups);
-  command.add_option("--target", request.targets, "cpu, sm_90, gfx90a:xnack- and the like")
+  command.add_option("--target", request.targets, "cpu, spirv, sm_90, gfx90a:xnack- and the like")
       ->allow_extra_args(false);
   command
       .add_option_function<std::string>(

@@ -20,8 +20,9 @@ Emit kind_of_output(const CompileRequest& request, bool is_one_image) {
   if (request.emit != Emit::by_name)
     return request.emit;
   static const std::map<std::string, Emit> by_extension{
-      {".kiln", Emit::bundle},  {".o", Emit::linkable},   {".ll", Emit::llvm},      {".s", Emit::assembly},
-      {".ptx", Emit::assembly}, {".cubin", Emit::object}, {".hsaco", Emit::object}, {".so", Emit::object}};
+      {".kiln", Emit::bundle},  {".o", Emit::linkable},   {".ll", Emit::llvm},
+      {".s", Emit::assembly},   {".ptx", Emit::assembly}, {".cubin", Emit::object},
+      {".hsaco", Emit::object}, {".so", Emit::object},    {".spv", Emit::object}};
   const auto found = by_extension.find(std::filesystem::path(request.output).extension());
   if (request.is_device_function && (found == by_extension.end() || found->second == Emit::linkable))
     return Emit::object;
@@ -65,7 +66,8 @@ std::string plain_image(const CompileRequest& request, Job job, Emit emit, Batch
   job.target = Target::parse(request.targets.front());
   const std::string extension = std::filesystem::path(request.output).extension();
   if (((extension == ".ptx" || extension == ".cubin") && job.target.isa != Isa::ptx) ||
-      (extension == ".hsaco" && job.target.isa != Isa::gcn))
+      (extension == ".hsaco" && job.target.isa != Isa::gcn) ||
+      (extension == ".spv" && job.target.isa != Isa::spirv))
     throw Error(fmt::format("a {} file cannot hold code for {}", extension, job.target.id()));
   job.output = std::map<Emit, Output>{{Emit::llvm, Output::llvm},
                                       {Emit::assembly, Output::assembly},

@@ -24,15 +24,15 @@ std::string describe(const Resources& used) {
 
 void print_image(const BundledImage& image, bool disassembles) {
   const Isa isa = image.target.isa;
-  const char* form = std::array{"shared object", image.cubin.empty() ? "PTX" : "cubin and PTX",
-                                "code object"}[static_cast<unsigned>(isa)];
+  const char* form = std::array{"shared object", image.cubin.empty() ? "PTX" : "cubin and PTX", "code object",
+                                "SPIR-V"}[static_cast<unsigned>(isa)];
   fmt::print("  {}: {}, {} bytes{}\n",
              isa == Isa::host ? fmt::format("cpu ({})", image.target.id()) : image.target.id(), form,
              image.code.size() + image.cubin.size(),
              image.info.resources ? ", " + describe(*image.info.resources) : "");
   if (disassembles && isa == Isa::ptx)
     fmt::print("{}\n{}", image.code, image.cubin.empty() ? "" : compiler::disassemble_cubin(image.cubin));
-  else if (disassembles)
+  else if (disassembles && isa != Isa::spirv)
     fmt::print("{}\n", compiler::disassemble(image.code));
 }
 

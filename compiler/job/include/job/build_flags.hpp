@@ -17,6 +17,9 @@ struct BuildFlags {
   static BuildFlags parse(const std::vector<std::string>& flags);
 };
 
+/// A `#define` for each.
+std::string defines_source(const std::vector<std::string>& defines);
+
 /// Moves the flags for which `options` has members of its own to those. Throws `CompileError`.
 void absorb_flags(SourceOptions& options);
 

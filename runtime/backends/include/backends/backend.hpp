@@ -99,7 +99,7 @@ public:
   /// Whether the driver has mapped this address for kernels.
   [[nodiscard]] virtual bool can_reach(const void* address) = 0;
   /// For the application's own memory, until `disown`. False if it is not this device's.
-  virtual bool adopt(void* address) { return can_reach(address); }
+  virtual bool adopt(void* address, std::size_t /*bytes*/) { return can_reach(address); }
   virtual void disown(void* /*address*/) noexcept {}
   virtual std::unique_ptr<Queue> create_queue() = 0;
   /// The application keeps its stream, and destroys it.

@@ -25,6 +25,13 @@ inline llvm::Value* phase_element(llvm::IRBuilder<>& builder, llvm::Value* frame
                                    builder.CreateInBoundsGEP(builder.getInt32Ty(), frames, start), lane);
 }
 
+/// No barrier leads to phase zero, so as a next phase it can mean failure. The block goes on with the lowest.
+inline constexpr std::uint32_t failed_phase = 0;
+inline constexpr std::uint32_t finished_phase = std::numeric_limits<std::int32_t>::max();
+
+/// Where a thread keeps its variables from one phase to the next.
+enum class Frames : bool { in_arrays, on_stack };
+
 struct Phases {
   unsigned count = 1;
   /// Phases one to this follow wave operations. The lowest runs first, so a barrier waits for them all.
@@ -34,6 +41,7 @@ struct Phases {
 /// Splits `unit.thread` at its barriers and wave operations. The thread gains the parameters
 /// (i32 phase, ptr next, ptr frames, i64 lanes, i64 lane). It runs `phase`, and unless that ends in a return,
 /// stores the phase after it to `next`. Sets `unit.info.frame_bytes`.
-Phases split_into_phases(Unit& unit);
+/// A thread with no such operation stays as it is.
+Phases split_into_phases(Unit& unit, Frames kept);
 
 } // namespace kiln::compiler

@@ -1,8 +1,8 @@
-// Barriers and wave operations on the CPU. The code between two becomes a phase, which the kernel runs for
-// every thread of the block in a loop before it starts the next. What a thread carries from phase to phase is
-// recomputed where it comes only from ids and arguments, and is otherwise kept in an array with an element
-// for each thread. Both leave the loops fit to vectorise.
-#include "targets/host_phases.hpp"
+// Barriers and wave operations for the CPU and OpenCL. The code between two becomes a phase, which the kernel
+// runs for every thread of the block in a loop before it starts the next. What a thread carries from phase to
+// phase is recomputed where it comes only from ids and arguments, and is otherwise kept in an array with an
+// element for each thread. Both leave the loops fit to vectorise.
+#include "targets/phases.hpp"
 #include "targets/wave_order.hpp"
 
 #include "passes/ir_utilities.hpp"
@@ -23,8 +23,8 @@ enum Parameter : std::uint8_t { arguments, context, phase, next_phase, frames, l
 
 class PhaseSplitter {
 public:
-  PhaseSplitter(llvm::Function& thread, unsigned wave_size)
-      : thread_(thread), wave_size_(wave_size), builder_(thread.getContext()) {}
+  PhaseSplitter(llvm::Function& thread, unsigned wave_size, Frames kept)
+      : thread_(thread), wave_size_(wave_size), kept_(kept), builder_(thread.getContext()) {}
 
   Phases split() {
     std::vector<llvm::CallInst*> calls = order_wave_operations(thread_);
@@ -71,6 +71,15 @@ private:
       llvm::Value* source =
           builder.CreateAdd(first, builder.CreateZExt(call.getArgOperand(1), first->getType()));
       call.replaceAllUsesWith(builder.CreateLoad(call.getType(), element(PhaseArray::seen, source)));
+    } else if (kept_ == Frames::on_stack) {
+      llvm::Value* votes = builder.getInt64(0);
+      for (const unsigned other : llvm::seq(call.use_empty() ? 0 : wave_size_)) {
+        llvm::Value* vote =
+            builder.CreateLoad(builder.getInt32Ty(),
+                               element(PhaseArray::seen, builder.CreateAdd(first, builder.getInt64(other))));
+        votes = builder.CreateOr(votes, builder.CreateShl(builder.CreateZExt(vote, call.getType()), other));
+      }
+      call.replaceAllUsesWith(votes);
     } else {
       llvm::Value* votes =
           builder.CreateAlignedLoad(llvm::FixedVectorType::get(builder.getInt32Ty(), wave_size_),
@@ -83,6 +92,8 @@ private:
 
   /// This thread's element of a new array. `lanes` is a multiple of the largest alignment allowed.
   llvm::Value* create_slot(std::uint64_t size, llvm::Align alignment) {
+    if (kept_ == Frames::on_stack)
+      return create_local(builder_, size, alignment.value());
     if (alignment > abi::cpu_frame_alignment)
       throw CompileError(fmt::format("a kernel with barriers cannot align a variable to more than {} bytes",
                                      abi::cpu_frame_alignment));
@@ -191,6 +202,7 @@ private:
 
   llvm::Function& thread_;
   unsigned wave_size_;
+  Frames kept_;
   /// Inserts in the new entry block, which every phase passes through.
   llvm::IRBuilder<> builder_;
   std::uint64_t frame_bytes_ = phase_bytes;
@@ -198,11 +210,14 @@ private:
 
 } // namespace
 
-Phases split_into_phases(Unit& unit) {
+Phases split_into_phases(Unit& unit, Frames kept) {
+  if (llvm::all_of(primitive::collectives,
+                   [&](llvm::StringRef name) { return calls_to(unit.module, name).empty(); }))
+    return {};
   llvm::IRBuilder<> types(unit.module.getContext());
   unit.thread = &append_parameters(*unit.thread, {types.getInt32Ty(), types.getPtrTy(), types.getPtrTy(),
                                                   types.getInt64Ty(), types.getInt64Ty()});
-  PhaseSplitter splitter(*unit.thread, unit.wave_size);
+  PhaseSplitter splitter(*unit.thread, unit.wave_size, kept);
   const Phases phases = splitter.split();
   unit.info.frame_bytes = static_cast<std::uint32_t>(splitter.frame_bytes());
   return phases;

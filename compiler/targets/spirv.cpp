@@ -1,0 +1,126 @@
+// OpenCL. The image is SPIR-V, which the driver optimises, so little is done here.
+#include "targets/spirv.hpp"
+
+#include "passes/ir_utilities.hpp"
+#include "passes/math.hpp"
+#include "passes/run_passes.hpp"
+#include "passes/settle_arithmetic.hpp"
+#include "specialize/coarsen.hpp"
+#include "targets/code_target.hpp"
+#include "targets/machine.hpp"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include <fmt/core.h>
+
+namespace kiln::compiler {
+namespace {
+
+/// As OpenCL C's overloads are mangled.
+std::string math_symbol(llvm::StringRef name, const llvm::FunctionType& type) {
+  if (llvm::is_contained({"j0", "j1", "y0", "y1"}, name))
+    return {};
+  if (name == "scalbn" || name == "nearbyint")
+    name = name == "scalbn" ? "ldexp" : "rint";
+  const std::string real = type.getParamType(0)->isFloatTy() ? "f" : "d";
+  std::string symbol = fmt::format("_Z{}{}", name.size(), name.str());
+  for (const llvm::Type* parameter : type.params())
+    if (parameter->isPointerTy())
+      symbol += "PU3AS4" + (name == "modf" ? real : "i");
+    else
+      symbol += parameter->isIntegerTy() ? "i" : real;
+  return symbol;
+}
+
+/// SPIR-V has none of these. Only memory can hide a value from the driver's optimiser.
+void remove_hints(llvm::Function& kernel) {
+  for (llvm::CallInst* call : instructions_of<llvm::CallInst>(kernel)) {
+    llvm::IRBuilder<> builder(call);
+    if (call->getIntrinsicID() == llvm::Intrinsic::arithmetic_fence) {
+      const std::uint64_t bytes = kernel.getDataLayout().getTypeAllocSize(call->getType());
+      llvm::Value* slot = create_local(builder, bytes, llvm::PowerOf2Ceil(bytes));
+      builder.CreateStore(call->getArgOperand(0), slot, true);
+      replace_and_erase(*call, builder.CreateLoad(call->getType(), slot, true));
+    } else if (call->use_empty() &&
+               (llvm::isAssumeLikeIntrinsic(call) || call->getIntrinsicID() == llvm::Intrinsic::prefetch ||
+                (call->isInlineAsm() && call->arg_empty()))) {
+      call->eraseFromParent();
+    }
+  }
+  for (llvm::Instruction& instruction : llvm::instructions(kernel)) {
+    instruction.dropUnknownNonDebugMetadata();
+    instruction.dropPoisonGeneratingFlags();
+  }
+}
+
+class SpirvTarget final : public CodeTarget {
+public:
+  explicit SpirvTarget(unsigned wave) : wave_(wave) {}
+
+  [[nodiscard]] llvm::TargetMachine& machine() const override { return *machine_; }
+  [[nodiscard]] ScopeNames scope_names() const override { return {"workgroup", "device", ""}; }
+  [[nodiscard]] unsigned wave_size() const override { return wave_; }
+  [[nodiscard]] std::uint32_t max_static_shared_bytes() const override { return 48 << 10; }
+
+  void report_missing_features(Unit& unit) const override { spirv::check_features(unit); }
+
+  void settle_arithmetic(Unit& unit) const override {
+    settle_contraction(unit.module, true);
+    keep_from_folding(unit.module, is_inexact_math);
+    define_overflowing_conversions(unit.module);
+  }
+
+  llvm::Function& add_kernel(Unit& unit) const override { return spirv::add_kernel(unit); }
+
+  void legalize(Unit& unit) const override { call_driver_math(unit, math_symbol); }
+
+  void specialize(Unit& unit) const override {
+    fold_facts(unit, machine());
+    unmark_positions(*unit.module.getFunction(unit.info.symbol));
+  }
+
+  [[nodiscard]] std::string optimization_pipeline() const override {
+    return "always-inline,function(sroa,early-cse<memssa>,simplifycfg,loop-mssa(loop-rotate,licm),loop-"
+           "simplify,lcssa,"
+           "version-checked-loops,scalarizer<load-store>,instsimplify,simplifycfg,adce),globaldce";
+  }
+
+  void after_optimization(Unit& unit) const override {
+    llvm::Function& kernel = *unit.module.getFunction(unit.info.symbol);
+    remove_hints(kernel);
+    spirv::lower_atomics(kernel);
+    spirv::widen_integers(kernel);
+    spirv::assign_storage(unit, kernel);
+    run_passes(unit.module, "function(infer-address-spaces,adce),globaldce", &machine());
+    for (llvm::CallInst* call : instructions_of<llvm::CallInst>(kernel))
+      if (llvm::Function* callee = call->getCalledFunction(); callee && !callee->isIntrinsic()) {
+        callee->setCallingConv(llvm::CallingConv::SPIR_FUNC);
+        call->setCallingConv(llvm::CallingConv::SPIR_FUNC);
+      }
+  }
+
+  std::string emit(Unit& unit, Output output) const override {
+    return generate_code(unit.module, *create_machine(),
+                         output == Output::assembly ? llvm::CodeGenFileType::AssemblyFile
+                                                    : llvm::CodeGenFileType::ObjectFile);
+  }
+
+private:
+  /// One remembers the types of the module that it last translated.
+  static std::unique_ptr<llvm::TargetMachine> create_machine() {
+    return create_target_machine("spirv64v1.2-unknown-unknown", "generic", "");
+  }
+
+  std::unique_ptr<llvm::TargetMachine> machine_ = create_machine();
+  unsigned wave_;
+};
+
+} // namespace
+
+std::unique_ptr<CodeTarget> make_spirv_target(const Options& options) {
+  return std::make_unique<SpirvTarget>(options.wavefront_size == 0 ? 32 : options.wavefront_size);
+}
+
+} // namespace kiln::compiler

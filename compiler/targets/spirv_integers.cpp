@@ -1,0 +1,134 @@
+// LLVM's back end takes an i24 for an i32, and so would compute and store other bits. Here each odd width
+// is held in 64 bits, of which the upper ones are zero.
+#include "targets/spirv.hpp"
+
+#include "passes/ir_utilities.hpp"
+
+#include <kiln/error.hpp>
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+namespace kiln::compiler::spirv {
+namespace {
+
+bool is_odd(const llvm::Value* value) {
+  return value->getType()->isIntegerTy() &&
+         !llvm::is_contained({1U, 8U, 16U, 32U, 64U}, value->getType()->getIntegerBitWidth());
+}
+
+class Widener : llvm::IRBuilder<> {
+public:
+  explicit Widener(llvm::Function& kernel) : IRBuilder(kernel.getContext()), kernel_(kernel) {}
+
+  void run() {
+    std::vector<llvm::Instruction*> odd;
+    for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&kernel_))
+      for (llvm::Instruction& instruction : *block)
+        if (is_odd(&instruction) || llvm::any_of(instruction.operand_values(), is_odd))
+          odd.push_back(&instruction);
+    for (llvm::Instruction* instruction : odd) {
+      SetInsertPoint(instruction);
+      llvm::Value* result = restate(*instruction);
+      if (is_odd(instruction))
+        wide_[instruction] = result;
+      else if (!instruction->use_empty())
+        instruction->replaceAllUsesWith(result);
+    }
+    for (llvm::Instruction* instruction : odd)
+      if (const auto* phi = llvm::dyn_cast<llvm::PHINode>(instruction))
+        for (const auto [value, block] : llvm::zip(phi->incoming_values(), phi->blocks()))
+          llvm::cast<llvm::PHINode>(wide_[phi])->addIncoming(zero_extended(value), block);
+    for (llvm::Instruction* instruction : odd)
+      instruction->dropAllReferences();
+    for (llvm::Instruction* instruction : odd)
+      instruction->eraseFromParent();
+  }
+
+private:
+  llvm::Value* zero_extended(llvm::Value* value) {
+    llvm::Value* known = wide_.lookup(value);
+    return known ? known : CreateZExt(value, getInt64Ty());
+  }
+
+  llvm::Value* extended(llvm::Value* value, bool is_signed) {
+    const unsigned spare = is_signed ? 64 - value->getType()->getIntegerBitWidth() : 0;
+    return spare == 0 ? zero_extended(value) : CreateAShr(CreateShl(zero_extended(value), spare), spare);
+  }
+
+  llvm::Value* cut(llvm::Value* wide, const llvm::Instruction& like) {
+    return is_odd(&like) ? CreateAnd(wide, llvm::maxUIntN(like.getType()->getIntegerBitWidth()))
+                         : CreateTrunc(wide, like.getType());
+  }
+
+  llvm::Value* restate_access(llvm::Instruction& access) {
+    llvm::Value* loaded = getInt64(0);
+    for (const std::uint64_t byte :
+         llvm::seq(access.getDataLayout().getTypeStoreSize(access.getAccessType()).getFixedValue())) {
+      llvm::Value* address = CreatePtrAdd(llvm::getLoadStorePointerOperand(&access), getInt64(byte));
+      if (llvm::isa<llvm::LoadInst>(access))
+        loaded =
+            CreateOr(loaded, CreateShl(CreateZExt(CreateLoad(getInt8Ty(), address), getInt64Ty()), 8 * byte));
+      else
+        CreateStore(CreateTrunc(CreateLShr(zero_extended(access.getOperand(0)), 8 * byte), getInt8Ty()),
+                    address);
+    }
+    return llvm::isa<llvm::LoadInst>(access) ? cut(loaded, access) : nullptr;
+  }
+
+  llvm::Value* restate(llvm::Instruction& instruction) {
+    using Op = llvm::Instruction;
+    const unsigned opcode = instruction.getOpcode();
+    const auto operand = [&](unsigned index, bool is_signed = false) {
+      return extended(instruction.getOperand(index), is_signed);
+    };
+    if (const auto* binary = llvm::dyn_cast<llvm::BinaryOperator>(&instruction)) {
+      const bool divides_signed = opcode == Op::SDiv || opcode == Op::SRem;
+      return cut(CreateBinOp(binary->getOpcode(), operand(0, divides_signed || opcode == Op::AShr),
+                             operand(1, divides_signed)),
+                 instruction);
+    }
+    if (const auto* comparison = llvm::dyn_cast<llvm::ICmpInst>(&instruction))
+      return CreateICmp(comparison->getPredicate(), operand(0, comparison->isSigned()),
+                        operand(1, comparison->isSigned()));
+    if (const auto* extreme = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&instruction))
+      return cut(CreateBinaryIntrinsic(extreme->getIntrinsicID(), operand(0, extreme->isSigned()),
+                                       operand(1, extreme->isSigned())),
+                 instruction);
+    if (auto* choice = llvm::dyn_cast<llvm::SwitchInst>(&instruction)) {
+      llvm::SwitchInst* wide = CreateSwitch(operand(0), choice->getDefaultDest());
+      for (const auto& entry : choice->cases())
+        wide->addCase(getInt64(entry.getCaseValue()->getZExtValue()), entry.getCaseSuccessor());
+      return wide;
+    }
+    switch (opcode) {
+    case Op::Trunc:
+    case Op::ZExt:
+    case Op::SExt:
+    case Op::Freeze:
+      return cut(operand(0, opcode == Op::SExt), instruction);
+    case Op::UIToFP:
+    case Op::SIToFP:
+      return CreateSIToFP(operand(0, opcode == Op::SIToFP), instruction.getType());
+    case Op::Select:
+      return CreateSelect(instruction.getOperand(0), operand(1), operand(2));
+    case Op::PHI:
+      return CreatePHI(getInt64Ty(), 2);
+    case Op::Load:
+    case Op::Store:
+      return restate_access(instruction);
+    default:
+      throw CompileError(std::string("OpenCL lacks integers of the width that this kernel needs for a ") +
+                         instruction.getOpcodeName());
+    }
+  }
+
+  llvm::Function& kernel_;
+  llvm::DenseMap<const llvm::Value*, llvm::Value*> wide_;
+};
+
+} // namespace
+
+void widen_integers(llvm::Function& kernel) { Widener(kernel).run(); }
+
+} // namespace kiln::compiler::spirv
