@@ -201,6 +201,7 @@ Image compile(const Job& job, const CacheSettings& cache) {
   skip_error_messages(unit);
   prepare(unit);
   flatten(unit);
+  read_arguments_in_place(unit);
   target->report_missing_features(unit);
   validate(unit);
   end_stage("flatten", "flattened.ll");

@@ -29,8 +29,9 @@ constexpr const char* memory_directory = "/<kiln>";
 constexpr const char* entry_path = "/<kiln>/<entry>";
 
 /// A precompiled header remembers its main file, and the one before it, by name.
+std::string prefix_path(std::size_t index) { return fmt::format("{}.prefix{}", entry_path, index); }
 std::string main_path(const Parse& parse) {
-  return parse.is_prefix ? fmt::format("{}.prefix{}", entry_path, parse.precompiled.size()) : entry_path;
+  return parse.is_prefix ? prefix_path(parse.precompiled.size()) : entry_path;
 }
 std::string precompiled_path(std::size_t index) {
   return fmt::format("{}/<precompiled{}>", memory_directory, index);
@@ -177,8 +178,11 @@ std::shared_ptr<clang::CompilerInvocation> invocation_for(const Parse& parse) {
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> memory_files(const Parse& parse) {
   auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   files->addFile(main_path(parse), 0, llvm::MemoryBuffer::getMemBuffer(parse.main));
-  for (const auto [index, bytes] : llvm::enumerate(parse.precompiled))
-    files->addFile(precompiled_path(index), 0, llvm::MemoryBuffer::getMemBuffer(bytes, "", false));
+  for (const auto [index, preamble] : llvm::enumerate(parse.precompiled)) {
+    files->addFile(prefix_path(index), 0, llvm::MemoryBuffer::getMemBuffer(preamble->main));
+    files->addFile(precompiled_path(index), 0,
+                   llvm::MemoryBuffer::getMemBuffer(preamble->precompiled, "", false));
+  }
   files->addFile(fmt::format("{}/{}", memory_directory, defines_header), 0,
                  llvm::MemoryBuffer::getMemBufferCopy(defines_source(parse.options.defines)));
   for (const auto& [name, text] : parse.options.headers)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <job/encoding.hpp>
 #include <job/image.hpp>
 #include <job/job.hpp>
 
@@ -11,6 +12,8 @@
 
 namespace kiln::compiler {
 
+using Preambles = std::vector<std::shared_ptr<const Preamble>>;
+
 /// One run of Clang over run-time source.
 struct Parse {
   const SourceOptions& options;
@@ -19,7 +22,7 @@ struct Parse {
   std::string path;
   const std::string& text;
   /// Precompiled headers to start from. Each was made after those before it.
-  std::vector<llvm::StringRef> precompiled = {};
+  Preambles precompiled = {};
   /// Whether it is to be precompiled.
   bool is_prefix = false;
 

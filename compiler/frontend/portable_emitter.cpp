@@ -18,6 +18,8 @@ clang::CodeGenOptions portable_codegen_options(const clang::CodeGenOptions& host
   clang::CodeGenOptions options;
   options.OptimizationLevel = 2;
   options.DisableLLVMPasses = true;
+  // They take time, and LLVM's SPIR-V back end gives a named block the wrong id.
+  options.DiscardValueNames = true;
   options.UnrollLoops = true;
   options.setInlining(clang::CodeGenOptions::NormalInlining);
   options.StructPathTBAA = true;
@@ -117,7 +119,6 @@ bool PortableEmitter::generate(llvm::LLVMContext& context, llvm::ArrayRef<const 
   const bool host_ignores_warnings = diagnostics.getIgnoreAllWarnings();
   diagnostics.setIgnoreAllWarnings(true);
 
-  context.setDiscardValueNames(true);
   generator_ = clang::CreateLLVMCodeGen(diagnostics, "kernel", compiler_.getVirtualFileSystemPtr(),
                                         compiler_.getHeaderSearchOpts(), compiler_.getPreprocessorOpts(),
                                         options_, context);

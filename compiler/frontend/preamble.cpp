@@ -85,6 +85,7 @@ std::shared_ptr<const Preamble> precompile(const SourceText& part, const Preambl
   std::string bytes(buffer->Data.begin(), buffer->Data.end());
   return std::make_shared<const Preamble>(Preamble{.dependencies = std::move(result.dependencies),
                                                    .source_bytes = part.text.size(),
+                                                   .main = parse.main,
                                                    .hash = hash_bytes(bytes),
                                                    .precompiled = std::move(bytes)});
 }
@@ -176,13 +177,11 @@ Parse parse_after(const Preambles& preambles, const SourceText& source, const st
   const bool is_all_covered = preambles.size() > 1;
   if (!is_all_covered)
     text = with_start_blanked(source.text, covered);
-  Parse parse{.options = source.options,
-              .main = (is_all_covered ? "" : source_prefix(source.dialect(), covered == 0)) + entry,
-              .path = source.path.empty() ? "<source>" : source.path,
-              .text = text};
-  for (const std::shared_ptr<const Preamble>& preamble : preambles)
-    parse.precompiled.emplace_back(preamble->precompiled);
-  return parse;
+  return {.options = source.options,
+          .main = (is_all_covered ? "" : source_prefix(source.dialect(), covered == 0)) + entry,
+          .path = source.path.empty() ? "<source>" : source.path,
+          .text = text,
+          .precompiled = preambles};
 }
 
 void define_on_demand(clang::Decl& declaration) {

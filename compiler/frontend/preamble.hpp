@@ -11,8 +11,6 @@
 namespace kiln::compiler {
 
 /// The first is for the includes, and a second for the whole source.
-using Preambles = std::vector<std::shared_ptr<const Preamble>>;
-
 /// From memory or `cache`, or else newly made. One is left out where making it is unlikely to pay, or where
 /// it does not compile alone.
 Preambles find_preambles(const SourceText& source, bool may_be_whole, const CacheSettings& cache);

@@ -106,6 +106,17 @@ void replace_with_query(llvm::GlobalVariable& global,
     }
 }
 
+void replace_pair(llvm::Instruction& instruction, llvm::Value* first, llvm::Value* second) {
+  for (llvm::User* user : llvm::make_early_inc_range(instruction.users()))
+    if (auto* part = llvm::dyn_cast<llvm::ExtractValueInst>(user))
+      replace_and_erase(*part, part->getIndices()[0] == 0 ? first : second);
+  llvm::IRBuilder<> builder(&instruction);
+  llvm::Value* pair = llvm::PoisonValue::get(instruction.getType());
+  if (!instruction.use_empty())
+    pair = builder.CreateInsertValue(builder.CreateInsertValue(pair, first, 0), second, 1);
+  replace_and_erase(instruction, pair);
+}
+
 void create_meeting(llvm::Instruction& before) {
   llvm::IRBuilder<> builder(&before);
   call_named(builder, primitive::ballot, builder.getInt64Ty(), builder.getTrue())->setConvergent();

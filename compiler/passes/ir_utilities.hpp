@@ -45,6 +45,8 @@ FunctionSet functions_reaching(llvm::Module& module, llvm::ArrayRef<llvm::String
 llvm::Function& append_parameters(llvm::Function& function, llvm::ArrayRef<llvm::Type*> types);
 
 void replace_and_erase(llvm::Instruction& instruction, llvm::Value* replacement);
+/// The same for one whose result is a struct of two.
+void replace_pair(llvm::Instruction& instruction, llvm::Value* first, llvm::Value* second);
 void inline_call(llvm::CallBase& call);
 void inline_always(llvm::Function& function);
 /// Adds a copy of `blocks` to their function, and returns it.

@@ -37,6 +37,8 @@ bool fold_statics(Unit& unit);
 /// Evaluates libm on long double constants, and moves a long double that is only copied as an integer.
 bool fold_long_double(Unit& unit);
 
+/// Removes the copy of each argument that is only read.
+void read_arguments_in_place(Unit& unit);
 /// Throws `CompileError` with everything that a device cannot run.
 void validate(Unit& unit);
 /// For a target that runs a wave's lanes one after another: makes them meet at each volatile store to shared

@@ -91,7 +91,7 @@ public:
     llvm::Function& kernel = *unit.module.getFunction(unit.info.symbol);
     remove_hints(kernel);
     spirv::lower_atomics(kernel);
-    spirv::widen_integers(kernel);
+    spirv::lower_integers(kernel);
     spirv::assign_storage(unit, kernel);
     run_passes(unit.module, "function(infer-address-spaces,adce),globaldce", &machine());
     for (llvm::CallInst* call : instructions_of<llvm::CallInst>(kernel))
@@ -110,7 +110,11 @@ public:
 private:
   /// One remembers the types of the module that it last translated.
   static std::unique_ptr<llvm::TargetMachine> create_machine() {
-    return create_target_machine("spirv64v1.2-unknown-unknown", "generic", "");
+    std::unique_ptr<llvm::TargetMachine> machine =
+        create_target_machine("spirv64v1.2-unknown-unknown", "generic", "");
+    // Its own passes would bring back what has been lowered.
+    machine->setOptLevel(llvm::CodeGenOptLevel::None);
+    return machine;
   }
 
   std::unique_ptr<llvm::TargetMachine> machine_ = create_machine();

@@ -14,8 +14,8 @@ llvm::Function& add_kernel(Unit& unit);
 
 /// Leaves read-modify-writes of integers, and fences that name the memory that they order.
 void lower_atomics(llvm::Function& kernel);
-/// Leaves integers of 1, 8, 16, 32 and 64 bits.
-void widen_integers(llvm::Function& kernel);
+/// Leaves integers of 1, 8, 16, 32 and 64 bits, and the operations on them that every driver has.
+void lower_integers(llvm::Function& kernel);
 /// Gives each variable its storage class, and makes every other pointer generic.
 void assign_storage(Unit& unit, llvm::Function& kernel);
 

@@ -54,9 +54,12 @@ private:
     llvm::Value* result = operation();
     if (llvm::isAcquireOrStronger(order))
       create_fence(*this, order, scope_);
-    if (!atomic_.use_empty())
-      atomic_.replaceAllUsesWith(result);
-    atomic_.eraseFromParent();
+    if (has_swapped_)
+      replace_pair(atomic_, result, has_swapped_);
+    else if (atomic_.use_empty())
+      atomic_.eraseFromParent();
+    else
+      replace_and_erase(atomic_, result);
   }
 
   llvm::Value* to_word(llvm::Value* value) { return CreateBitOrPointerCast(value, word_); }
@@ -75,15 +78,12 @@ private:
                               0);
   }
 
+  /// Returns what was there, and notes whether that was as expected.
   llvm::Value* compare_and_swap() {
     llvm::Value* expected = to_word(atomic_.getOperand(1));
     llvm::Value* found = swap_if(expected, to_word(atomic_.getOperand(2)));
-    const std::array parts{from_word(found), CreateICmpEQ(found, expected)};
-    for (llvm::User* user : llvm::make_early_inc_range(atomic_.users()))
-      if (auto* part = llvm::dyn_cast<llvm::ExtractValueInst>(user))
-        replace_and_erase(*part, parts.at(part->getIndices()[0]));
-    return CreateInsertValue(CreateInsertValue(llvm::PoisonValue::get(atomic_.getType()), parts[0], 0),
-                             parts[1], 1);
+    has_swapped_ = CreateICmpEQ(found, expected);
+    return from_word(found);
   }
 
   llvm::Value* update(Update::BinOp operation, llvm::Value* value) {
@@ -109,6 +109,7 @@ private:
   llvm::Type* word_;
   llvm::Value* address_;
   llvm::SyncScope::ID scope_;
+  llvm::Value* has_swapped_ = nullptr;
 };
 
 } // namespace

@@ -13,6 +13,9 @@ namespace {
 const char* lacked_by(const llvm::Type* type) {
   if (type->getScalarType()->isBFloatTy())
     return "bfloat16";
+  // What is left of one that is only copied.
+  if (type->isIntegerTy(80))
+    return "long double";
   return type->isIntOrIntVectorTy() && type->getScalarSizeInBits() > 64 ? "__int128" : nullptr;
 }
 

@@ -17,6 +17,64 @@ bool is_odd(const llvm::Value* value) {
          !llvm::is_contained({1U, 8U, 16U, 32U, 64U}, value->getType()->getIntegerBitWidth());
 }
 
+/// PoCL lacks SPIR-V's instructions for a carry.
+void expand_overflow(llvm::WithOverflowInst& call) {
+  llvm::IRBuilder<> builder(&call);
+  llvm::Value* a = call.getLHS();
+  llvm::Value* b = call.getRHS();
+  llvm::Value* result = builder.CreateBinOp(call.getBinaryOp(), a, b);
+  llvm::Value* overflows = nullptr;
+  if (call.getBinaryOp() == llvm::Instruction::Mul) {
+    const auto magnitude = [&](llvm::Value* value) {
+      return call.isSigned()
+                 ? builder.CreateSelect(builder.CreateIsNeg(value), builder.CreateNeg(value), value)
+                 : value;
+    };
+    const unsigned bits = a->getType()->getIntegerBitWidth();
+    llvm::Value* most = call.isSigned()
+                            ? builder.CreateAdd(builder.getInt(llvm::APInt::getSignedMaxValue(bits)),
+                                                builder.CreateLShr(builder.CreateXor(a, b), bits - 1))
+                            : builder.getInt(llvm::APInt::getMaxValue(bits));
+    llvm::Value* divisor =
+        builder.CreateBinaryIntrinsic(llvm::Intrinsic::umax, magnitude(a), builder.getIntN(bits, 1));
+    overflows = builder.CreateAnd(builder.CreateIsNotNull(a),
+                                  builder.CreateICmpUGT(magnitude(b), builder.CreateUDiv(most, divisor)));
+  } else if (const bool adds = call.getBinaryOp() == llvm::Instruction::Add; call.isSigned()) {
+    overflows = builder.CreateIsNeg(
+        builder.CreateAnd(builder.CreateXor(result, a), builder.CreateXor(adds ? result : a, b)));
+  } else {
+    overflows = adds ? builder.CreateICmpULT(result, a) : builder.CreateICmpULT(a, b);
+  }
+  replace_pair(call, result, overflows);
+}
+
+llvm::Value* gather_bits(llvm::IRBuilder<>& builder, llvm::Type* type,
+                         llvm::function_ref<llvm::Value*(unsigned)> bit) {
+  llvm::Value* word = llvm::Constant::getNullValue(type);
+  for (const unsigned place : llvm::seq(type->getIntegerBitWidth()))
+    word = builder.CreateOr(word, builder.CreateShl(builder.CreateZExt(bit(place), type), place));
+  return word;
+}
+
+void expand(llvm::Instruction& instruction) {
+  llvm::IRBuilder<> builder(&instruction);
+  llvm::Type* type = instruction.getType();
+  const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+  if (auto* checked = llvm::dyn_cast<llvm::WithOverflowInst>(&instruction))
+    expand_overflow(*checked);
+  else if (call && call->getIntrinsicID() == llvm::Intrinsic::bitreverse)
+    replace_and_erase(instruction, gather_bits(builder, type, [&](unsigned place) {
+                        return builder.CreateAnd(builder.CreateLShr(call->getArgOperand(0),
+                                                                    type->getIntegerBitWidth() - 1 - place),
+                                                 1);
+                      }));
+  else if (llvm::isa<llvm::BitCastInst>(instruction) && type->isIntegerTy() &&
+           instruction.getOperand(0)->getType()->isIntOrIntVectorTy(1))
+    replace_and_erase(instruction, gather_bits(builder, type, [&](unsigned place) {
+                        return builder.CreateExtractElement(instruction.getOperand(0), place);
+                      }));
+}
+
 class Widener : llvm::IRBuilder<> {
 public:
   explicit Widener(llvm::Function& kernel) : IRBuilder(kernel.getContext()), kernel_(kernel) {}
@@ -129,6 +187,12 @@ private:
 
 } // namespace
 
-void widen_integers(llvm::Function& kernel) { Widener(kernel).run(); }
+void lower_integers(llvm::Function& kernel) {
+  for (const llvm::WeakVH& instruction :
+       llvm::to_vector_of<llvm::WeakVH>(instructions_of<llvm::Instruction>(kernel)))
+    if (instruction)
+      expand(*llvm::cast<llvm::Instruction>(instruction));
+  Widener(kernel).run();
+}
 
 } // namespace kiln::compiler::spirv

@@ -14,14 +14,16 @@ namespace {
 
 class SpirvKernelBuilder : public KernelBuilder {
 public:
-  SpirvKernelBuilder(Unit& unit, llvm::Function& kernel) : KernelBuilder(unit, kernel), unit_(unit) {
+  SpirvKernelBuilder(Unit& unit, llvm::Function& kernel, const Phases& phases)
+      : KernelBuilder(unit, kernel), unit_(unit), shared_(CreateAddrSpaceCast(kernel.getArg(1), getPtrTy())) {
     return_unless(
         CreateNot(is_skipped(*this, header(), load_failed_launch(*this, header(), global_address_space))));
-    if (unit.info.static_shared_bytes > 0)
-      context().store(shared_memory(unit.info.static_shared_bytes, "kiln_static_memory"),
-                      offsetof(ThreadContext, static_shared));
-    context().store(CreateAddrSpaceCast(kernel.getArg(1), getPtrTy()),
-                    offsetof(ThreadContext, dynamic_shared));
+    context().store(shared_at(0), offsetof(ThreadContext, static_shared));
+    if (phases.count > 1)
+      votes_ = take_shared(ballots * phase_bytes);
+    if (phases.last_of_waves != 0)
+      frames_ = take_shared(3 * lanes() * phase_bytes);
+    context().store(take_shared(0, abi::shared_alignment), offsetof(ThreadContext, dynamic_shared));
     for (const unsigned dimension : {2, 1, 0}) {
       llvm::Value* thread = query("_Z12get_local_idj", dimension);
       set_ids(dimension, thread, query("_Z12get_group_idj", dimension));
@@ -33,17 +35,12 @@ public:
   }
 
   void run_phases(const Phases& phases) {
-    // The block votes in each of three words in turn, so that one can be reset while another is read.
-    constexpr unsigned ballots = 3;
-    llvm::Value* votes = shared_memory(ballots * phase_bytes, "kiln_phase_votes");
     const auto vote = [&](llvm::Value* round, unsigned ahead) {
-      return CreateGEP(getInt32Ty(), votes, CreateURem(CreateAdd(round, getInt32(ahead)), getInt32(ballots)));
+      return CreateGEP(getInt32Ty(), votes_,
+                       CreateURem(CreateAdd(round, getInt32(ahead)), getInt32(ballots)));
     };
-    const std::uint32_t lanes = llvm::alignTo(unit_.info.max_threads, unit_.wave_size);
-    llvm::Value* frames = phases.last_of_waves == 0 ? llvm::Constant::getNullValue(getPtrTy())
-                                                    : shared_memory(3 * lanes * phase_bytes, "kiln_waves");
     const auto element = [&](PhaseArray array, llvm::Value* lane) {
-      return phase_element(*this, frames, getInt64(lanes), array, CreateZExt(lane, getInt64Ty()));
+      return phase_element(*this, frames_, getInt64(lanes()), array, CreateZExt(lane, getInt64Ty()));
     };
     llvm::Value* next = create_local(*this, phase_bytes, phase_bytes);
     CreateStore(getInt32(0), next);
@@ -53,7 +50,7 @@ public:
         CreateStore(getInt32(0),
                     element(PhaseArray::seen, CreateBinaryIntrinsic(llvm::Intrinsic::umin,
                                                                     CreateAdd(threads_, getInt32(missing)),
-                                                                    getInt32(lanes - 1))));
+                                                                    getInt32(lanes() - 1))));
     });
     barrier();
 
@@ -65,7 +62,7 @@ public:
     llvm::PHINode* round = CreatePHI(getInt32Ty(), 2);
     when(CreateICmpEQ(CreateLoad(getInt32Ty(), next), phase), [&] {
       CreateStore(getInt32(finished_phase), next);
-      call_thread({phase, next, frames, getInt64(lanes), CreateZExt(lane_, getInt64Ty())});
+      call_thread({phase, next, frames_, getInt64(lanes()), CreateZExt(lane_, getInt64Ty())});
       llvm::Value* failed = CreateIsNotNull(context().load(getInt8Ty(), offsetof(ThreadContext, failed)));
       CreateStore(CreateSelect(failed, getInt32(failed_phase), CreateLoad(getInt32Ty(), next)), next);
     });
@@ -94,6 +91,18 @@ public:
   }
 
 private:
+  /// The block votes in each of three words in turn, so that one can be reset while another is read.
+  static constexpr unsigned ballots = 3;
+
+  [[nodiscard]] std::uint32_t lanes() const { return llvm::alignTo(unit_.info.max_threads, unit_.wave_size); }
+  llvm::Value* shared_at(std::uint32_t offset) { return CreatePtrAdd(shared_, getInt64(offset)); }
+
+  llvm::Value* take_shared(std::uint32_t bytes, std::uint32_t alignment = phase_bytes) {
+    const std::uint32_t offset = llvm::alignTo(unit_.info.static_shared_bytes, alignment);
+    unit_.info.static_shared_bytes = offset + bytes;
+    return shared_at(offset);
+  }
+
   llvm::Value* query(const char* name, unsigned dimension) {
     llvm::CallInst* call = call_named(*this, name, getInt64Ty(), getInt32(dimension));
     call->setDoesNotAccessMemory();
@@ -122,6 +131,10 @@ private:
   }
 
   Unit& unit_;
+  /// All of it is one parameter, since PoCL would give the blocks that run at once the same variable.
+  llvm::Value* shared_;
+  llvm::Value* votes_ = nullptr;
+  llvm::Value* frames_ = llvm::Constant::getNullValue(getPtrTy());
   /// The thread's position in the block, and the block's size.
   llvm::Value* lane_ = getInt32(0);
   llvm::Value* threads_ = getInt32(1);
@@ -146,7 +159,7 @@ llvm::Function& add_kernel(Unit& unit) {
         0, llvm::Attribute::getWithByValType(context, llvm::StructType::get(llvm::ArrayType::get(
                                                           llvm::Type::getInt64Ty(context), bytes / 8))));
 
-  SpirvKernelBuilder builder(unit, kernel);
+  SpirvKernelBuilder builder(unit, kernel, phases);
   if (phases.count == 1)
     builder.call_thread();
   else

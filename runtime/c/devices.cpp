@@ -17,12 +17,6 @@ const kiln::Context& context_of(const kiln_context* context) {
   return context ? context->value : kiln::Context::global();
 }
 
-std::vector<kiln::Device> devices_of(const kiln_context* context) {
-  std::vector<kiln::Device> devices = context_of(context).devices();
-  std::ranges::copy(context_of(context).opencl_devices(), std::back_inserter(devices));
-  return devices;
-}
-
 void copy(void* to, const void* from, std::size_t bytes, const kiln::Stream* stream) {
   if (bytes != 0)
     kiln::detail::copy_bytes({static_cast<std::byte*>(KILN_REQUIRED(to)), bytes},
@@ -49,12 +43,12 @@ kiln_status kiln_context_create(const kiln_settings* settings, kiln_context** co
 void kiln_context_destroy(kiln_context* context) { delete context; }
 
 kiln_status kiln_device_count(const kiln_context* context, size_t* count) {
-  return guarded([&] { *KILN_REQUIRED(count) = devices_of(context).size(); });
+  return guarded([&] { *KILN_REQUIRED(count) = context_of(context).devices().size(); });
 }
 
 kiln_status kiln_device_at(const kiln_context* context, size_t index, kiln_device** device) {
   return create(device, [&] {
-    const std::vector<kiln::Device> devices = devices_of(context);
+    const std::vector<kiln::Device> devices = context_of(context).devices();
     if (index >= devices.size())
       throw kiln::DeviceError(fmt::format("there is no device {} of {}", index, devices.size()));
     return devices[index];

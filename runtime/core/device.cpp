@@ -141,6 +141,7 @@ std::string Device::target() const { return state_->description().target.id(); }
 std::size_t Device::memory_bytes() const { return state_->description().memory_bytes; }
 std::size_t Device::compile_count() const { return state_->cache().compile_count(); }
 bool Device::is_cpu() const { return state_->is_cpu(); }
+bool Device::is_opencl() const { return state_->is_opencl(); }
 long Device::limit(Limit which) const { return state_->description().limits[which]; }
 Memory Device::default_memory() const { return state_->context().settings().memory; }
 MemoryUse Device::memory_use() const { return state_->pool().use(); }

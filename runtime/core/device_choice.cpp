@@ -105,19 +105,24 @@ DeviceState& DeviceList::find(std::string_view description, std::string_view ori
   if (skipped == 0 && has_id(*cpu_, wanted))
     return *cpu_;
 
+  // OpenCL's drivers are loaded only when asked for: they bring LLVMs of their own, which can clash.
+  constexpr std::string_view opencl_prefix = "opencl ";
+  const bool is_opencl = wanted.starts_with("opencl");
+  if (wanted.starts_with(opencl_prefix))
+    wanted.erase(0, wanted.find_first_not_of(' ', opencl_prefix.size()));
   // "hip" is a back end even where there is none, and must not match a name with "chip" in it.
-  const bool is_opencl = wanted == "opencl" || wanted.starts_with("opencl:");
-  const bool is_name = wanted != "hip" && wanted != "cuda" && !is_opencl && (is_numbered || !wanted.empty());
+  const bool is_name = wanted != "hip" && (is_numbered || !wanted.empty());
   std::string listing;
-  // OpenCL's drivers are loaded only if they may be wanted, and then first.
-  for (const bool lists_opencl : {is_opencl, !is_opencl})
-    for (const std::shared_ptr<DeviceState>& device : lists_opencl ? opencl() : all()) {
-      if ((has_id(*device, wanted) ||
-           (is_name && lower_case(device->description().name).find(wanted) != std::string::npos)) &&
-          skipped-- == 0)
-        return *device;
-      listing += fmt::format("\n  {} ({})", device->description().id, device->description().name);
-    }
+  for (const std::shared_ptr<DeviceState>& device : is_opencl ? opencl() : all()) {
+    if ((has_id(*device, wanted) ||
+         (is_name && lower_case(device->description().name).find(wanted) != std::string::npos)) &&
+        skipped-- == 0)
+      return *device;
+    listing += fmt::format("\n  {} ({})", device->description().id, device->description().name);
+  }
+  if (listing.empty())
+    throw DeviceError(
+        fmt::format("no device matches '{}'{}: no OpenCL driver is installed", description, origin));
   throw DeviceError(fmt::format("no device matches '{}'{}. There are:{}", description, origin, listing));
 }
 

@@ -21,7 +21,7 @@ fs::path dump_path(const fs::path& directory, const Job& job, const Image& image
 }
 
 std::string_view image_suffix(const Job& job) {
-  return std::array{"so", "ptx", "hsaco"}[static_cast<unsigned>(job.target.isa)];
+  return std::array{"so", "ptx", "hsaco", "spv"}[static_cast<unsigned>(job.target.isa)];
 }
 
 } // namespace

@@ -84,5 +84,13 @@ TEST(Ptx, TheToolkitIsReadOnlyWhenAKernelNeedsIt) {
   }
 }
 
+TEST(Ptx, AnArrayAmongTheArgumentsIsReadInPlace) {
+  EXPECT_THAT(
+      compile(
+          "struct T { float v[100]; }; void k(float* out, T table) { *out = table.v[kiln::global_id()]; }",
+          "float*, T", "sm_90"),
+      AllOf(HasSubstr("st.global"), Not(HasSubstr(".local"))));
+}
+
 } // namespace
 } // namespace test

@@ -19,9 +19,10 @@ TEST(Spirv, VariablesHaveTheirStorageClasses) {
       x[3] = kiln::atomic_load(&tile[1]);
     })",
                                    "kiln::Span<int>", "spirv");
-  for (const char* storage : {"Function", "Workgroup", "CrossWorkgroup"})
+  for (const char* storage : {"Function", "CrossWorkgroup"})
     EXPECT_THAT(code, ContainsRegex(std::string("OpVariable %[0-9]+ ") + storage));
-  EXPECT_THAT(code, AllOf(HasSubstr("OpControlBarrier"), HasSubstr("OpAtomicOr")));
+  EXPECT_THAT(code, AllOf(HasSubstr("OpTypePointer Workgroup"), HasSubstr("OpControlBarrier"),
+                          HasSubstr("OpAtomicOr")));
 }
 
 TEST(Spirv, SaysWhatOpenclLacks) {

@@ -25,6 +25,7 @@ struct alignas(64) Awkward {
 constexpr __int128 large = (static_cast<__int128>(0x0123456789abcdef) << 64U) + 77;
 
 TEST_P(Conformance, ArgumentsKeepTheHostsLayout) {
+  SKIP_ON_OPENCL("__int128");
   const Awkward sent{.letter = 'k',
                      .small = 5,
                      .signed_bits = -700,
@@ -59,6 +60,7 @@ constexpr std::array<Wide, 2> table{
 }
 
 TEST_P(Conformance, StructsInTablesAndByValue) {
+  SKIP_ON_OPENCL("__int128");
   const kiln::Array<Wide> out(4);
   launch(kiln::threads(2), [=] {
     const Wide original = table[kiln::global_id()];

@@ -82,6 +82,7 @@ TEST_P(Conformance, TheLastBlockSeesWhatTheOthersPublished) {
 }
 
 TEST_P(Conformance, AtomicRefOnFloatsAndSmallIntegers) {
+  SKIP_ON_OPENCL("atomics of fewer than 32 bits");
   struct Cells {
     float sum;
     std::uint16_t count;

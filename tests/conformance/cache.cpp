@@ -73,10 +73,12 @@ TEST_P(Conformance, EveryOptionGivesAWorkingKernel) {
   EXPECT_THAT(total.to_vector(), ElementsAre(1518));
   EXPECT_THAT(MESSAGE_OF(kiln::Error, kernel(kiln::grid(1, 64), total)),
               HasSubstr("this kernel needs at least 96"));
-  EXPECT_THAT(kernel.image(), HasSubstr("cache.cpp"));
+  // SPIR-V gets no line tables.
+  EXPECT_EQ(kernel.image().find("cache.cpp") == std::string::npos, is_opencl());
 }
 
 TEST_P(Conformance, AKernelReportsItsResources) {
+  SKIP_ON_OPENCL("a way to ask what a kernel uses");
   const auto kernel = kiln::function(
       [](kiln::Span<int> out) {
         const auto cells = kiln::shared<int, 1000>();

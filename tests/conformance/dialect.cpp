@@ -80,7 +80,7 @@ TEST_P(Conformance, CudaSharedVariablesAreOneBufferEach) {
     __device__ int& slot(int i) { static __shared__ Cell cells[64]; return cells[i].value; }
     template <class T> __device__ T* again() { extern __shared__ __align__(16) unsigned char bytes[]; return (T*)bytes; }
     __global__ void k(int* out) {
-      __shared__ int inner[2][32], total;
+      __shared__ alignas(16) int inner[2][32], total;
       const int t = threadIdx.x;
       outer[t] = t; slot(t) = 100 * t; inner[t / 32][t % 32] = 10000 * t; dynamic[t] = 1000000 * t;
       if (t == 0) total = 7;

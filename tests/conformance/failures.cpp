@@ -83,6 +83,7 @@ TEST_P(Conformance, AFailureAheadOfABarrierDoesNotHang) {
 }
 
 TEST_P(Conformance, AFailureInsideRecursionStopsTheThread) {
+  SKIP_ON_OPENCL("recursion");
   const kiln::Array<int> values(3);
   const kiln::Array<int> finished(1);
   launch(kiln::threads(1), [=](int depth) { finished[0] = 1 + sum_from(values, 0, depth); }, 5);

@@ -11,6 +11,7 @@ namespace {
 std::size_t heap_use() { return kiln::Device::current().heap_bytes_in_use(); }
 
 TEST_P(Conformance, LiveBlocksNeverOverlap) {
+  SKIP_ON_OPENCL("a heap");
   constexpr std::size_t count = 20000;
   const kiln::Array<unsigned*> blocks(count);
   const kiln::Array<int> faults(1);
@@ -33,6 +34,7 @@ TEST_P(Conformance, LiveBlocksNeverOverlap) {
 }
 
 TEST_P(Conformance, TenThousandLaunchesThatAllocateAndFreeLeaveTheHeapEmpty) {
+  SKIP_ON_OPENCL("a heap");
   const kiln::Array<void*> held(64);
   const auto swap = kiln::function(
       [=](std::size_t bytes) {
@@ -52,6 +54,7 @@ TEST_P(Conformance, TenThousandLaunchesThatAllocateAndFreeLeaveTheHeapEmpty) {
 }
 
 TEST_P(Conformance, CallocReallocAndAlignedNew) {
+  SKIP_ON_OPENCL("a heap");
   struct alignas(512) Aligned {
     int value = 7;
   };
@@ -73,6 +76,7 @@ TEST_P(Conformance, CallocReallocAndAlignedNew) {
 }
 
 TEST_P(Conformance, AFullHeapAndABadFree) {
+  SKIP_ON_OPENCL("a heap");
   EXPECT_THAT(on_device([](std::size_t bytes) { return std::malloc(bytes); }, std::vector{1UL << 40U, ~0UL}),
               Each(nullptr));
   const kiln::Array<char*> out(1);

@@ -62,6 +62,7 @@ TEST_P(Conformance, AFormatIsNeverTrusted) {
 }
 
 TEST_P(Conformance, AKernelCallsTheHostAndGetsItsAnswer) {
+  SKIP_ON_OPENCL("hostcalls");
   using Answer = std::array<short, 5>;
   std::atomic<int> calls = 0;
   const kiln::HostFunction<Answer(char, double)> ask([&](char a, double b) {
@@ -81,6 +82,7 @@ TEST_P(Conformance, AKernelCallsTheHostAndGetsItsAnswer) {
 }
 
 TEST_P(Conformance, RunTimeSourceTakesAHostFunctionAsAnArgument) {
+  SKIP_ON_OPENCL("hostcalls");
   const auto source = kiln::Source::text("void k(auto tell) { tell(kiln::global_id() + 1); }");
   long total = 0;
   // The handle is gone before the kernel need have run.
@@ -94,6 +96,7 @@ TEST_P(Conformance, RunTimeSourceTakesAHostFunctionAsAnArgument) {
 }
 
 TEST_P(Conformance, AHostFunctionThatThrowsOrUsesTheDeviceFailsTheKernel) {
+  SKIP_ON_OPENCL("hostcalls");
   const auto call = [](kiln::Hostcall<void()> function) { function(); };
   launch(kiln::threads(2), call,
          kiln::HostFunction<void()>([] { throw std::runtime_error("no such file"); }));
@@ -104,6 +107,7 @@ TEST_P(Conformance, AHostFunctionThatThrowsOrUsesTheDeviceFailsTheKernel) {
 }
 
 TEST_P(Conformance, AKernelPrintsAndAllocatesWhileAnotherThreadFreesAndSynchronises) {
+  SKIP_ON_OPENCL("a heap");
   const std::jthread other([device = GetParam()](const std::stop_token& stop) {
     kiln::Device::select(device);
     while (!stop.stop_requested()) {

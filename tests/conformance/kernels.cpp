@@ -73,6 +73,7 @@ TEST_P(Conformance, CapturesACopyOfThis) {
 }
 
 TEST_P(Conformance, RecursionThatAsksForItsThread) {
+  SKIP_ON_OPENCL("recursion");
   const kiln::Array<std::size_t> out(3);
   launch(kiln::threads(3), [=](int n) { out[kiln::global_id()] = fibonacci_plus_id(n); }, 6);
   EXPECT_THAT(out.to_vector(), ElementsAre(8, 21, 34));
@@ -93,6 +94,7 @@ struct Polygon : Figure {
 };
 
 TEST_P(Conformance, VirtualCalls) {
+  SKIP_ON_OPENCL("indirect calls");
   const kiln::Array<int> out(4);
   launch(kiln::threads(4), [=] {
     const Triangle triangle;
@@ -104,6 +106,7 @@ TEST_P(Conformance, VirtualCalls) {
 }
 
 TEST_P(Conformance, TheStandardLibrarysSort) {
+  SKIP_ON_OPENCL("recursion");
   using Row = std::array<int, 40>;
   std::vector<Row> rows(50);
   for (unsigned seed = 0; Row& row : rows)

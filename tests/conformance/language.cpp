@@ -16,10 +16,12 @@ int ackermann(int m, int n) {
 int depth_of(int n) { return n == 0 ? 0 : (depth_of(n - 1) * 3 % 1001) ^ n; }
 
 TEST_P(Conformance, Recursion) {
+  SKIP_ON_OPENCL("recursion");
   expect_as_host([](int n) { return ackermann(2, n); }, counting<int>(16));
 }
 
 TEST_P(Conformance, RecursionPastTheStackFailsAndALargerStackHelps) {
+  SKIP_ON_OPENCL("recursion");
   const kiln::Array<int> out(1);
   const auto descend = [=](int depth) { out[0] = depth_of(depth); };
   launch(kiln::threads(1), descend, 10'000'000);
@@ -46,6 +48,7 @@ struct Doubled : Figure {
 };
 
 TEST_P(Conformance, VirtualCallsOnObjectsMadeInTheKernel) {
+  SKIP_ON_OPENCL("a heap");
   expect_as_host(
       [](int layers) {
         std::unique_ptr<Figure> figure = std::make_unique<Square>();
@@ -62,6 +65,7 @@ constexpr std::array operations{negated, squared};
 constexpr std::array names{"zero", "one", "two"};
 
 TEST_P(Conformance, ConstantTablesAndStaticsThatFold) {
+  SKIP_ON_OPENCL("indirect calls");
   expect_as_host(
       [](int n) {
         static constexpr std::array primes{2, 3, 5, 7, 11};
@@ -75,6 +79,7 @@ TEST_P(Conformance, ConstantTablesAndStaticsThatFold) {
 }
 
 TEST_P(Conformance, WideIntegers) {
+  SKIP_ON_OPENCL("__int128");
   using Wide = __int128;
   expect_as_host(
       [](std::int64_t x) {
@@ -93,6 +98,7 @@ TEST_P(Conformance, WideIntegers) {
 }
 
 TEST_P(Conformance, HalfAndBfloat16) {
+  SKIP_ON_OPENCL("f16 and bfloat16");
   const std::vector<float> inputs = random_values(1000, -200.F, 200.F);
   expect_as_host(
       [](float x) {
@@ -128,6 +134,7 @@ struct Precise {
 };
 
 TEST_P(Conformance, ALongDoubleCanBeCopiedAndItsConstantsFold) {
+  SKIP_ON_OPENCL("long double");
   const auto results = on_device(
       [](const Precise& in) {
         // NOLINTNEXTLINE(modernize-use-std-numbers)

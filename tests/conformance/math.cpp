@@ -150,6 +150,7 @@ TEST_P(Conformance, ComplexFunctionsAreWithinSixteenUlpsOfTheHost) {
 }
 
 TEST_P(Conformance, SpecialFunctions) {
+  SKIP_ON_OPENCL("recursion");
   expect_near_host(
       [](double x) {
         return std::array{std::beta(x, 2 * x),          std::cyl_bessel_j(1.5, 5 * x),

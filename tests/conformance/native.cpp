@@ -5,6 +5,7 @@ namespace test {
 namespace {
 
 TEST_P(Conformance, TheTensorCoreExampleAgreesWithTheHost) {
+  SKIP_ON_OPENCL("f16");
   const auto halves = [](std::size_t count, unsigned seed) {
     const std::vector<int> whole = random_values(count, -8, 8, seed);
     return std::vector<kiln::half>(whole.begin(), whole.end());

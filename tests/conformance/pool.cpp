@@ -93,7 +93,8 @@ TEST_P(Conformance, MemoryThatAKernelCannotReachIsRefused) {
   const kiln::Array<int> out(1);
   launch(kiln::threads(1), [out, unused = &on_host] { out[0] = static_cast<int>(unused != nullptr); });
   EXPECT_EQ(out.get(0), 1);
-  if (is_cpu())
+  // PoCL reaches the host's memory too.
+  if (is_cpu() || is_opencl())
     return;
   EXPECT_THAT(MESSAGE_OF(kiln::Error, launch(kiln::threads(1), [address = &on_host] { *address = 1; })),
               HasSubstr("capture address points to plain host memory"));
@@ -106,6 +107,7 @@ TEST_P(Conformance, MemoryThatAKernelCannotReachIsRefused) {
 }
 
 TEST_P(Conformance, DlpackGoesOutAndComesIn) {
+  SKIP_ON_OPENCL("memory that DLPack can describe");
   const kiln::Context context;
   const kiln::Device device = context.select(GetParam());
   DLManagedTensor* exported = nullptr;

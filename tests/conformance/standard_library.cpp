@@ -90,6 +90,7 @@ TEST_P(Conformance, Bits) {
 }
 
 TEST_P(Conformance, RandomEnginesAndDistributions) {
+  SKIP_ON_OPENCL("__int128");
   expect_as_host(
       [](unsigned seed) {
         std::mt19937 twister(seed);
@@ -152,6 +153,7 @@ TEST_P(Conformance, CStrings) {
 }
 
 TEST_P(Conformance, ContainersLocalToAThread) {
+  SKIP_ON_OPENCL("a heap");
   expect_as_host(
       [](int n) {
         std::vector<int> values;
@@ -171,6 +173,7 @@ TEST_P(Conformance, ContainersLocalToAThread) {
 }
 
 TEST_P(Conformance, SharedPointersDivAndNamesInStatics) {
+  SKIP_ON_OPENCL("a heap");
   expect_as_host(
       [](int n) {
         static const char* name = "kiln";

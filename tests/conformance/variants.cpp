@@ -183,6 +183,7 @@ TEST_P(Conformance, ThreadsShareAKernelWhileItsVariantsArrive) {
 }
 
 TEST_P(Conformance, NoVariantIsLoadedWhileAKernelWaitsForTheHost) {
+  SKIP_ON_OPENCL("hostcalls");
   if (is_cpu())
     GTEST_SKIP() << "a launch on the CPU does not return while its kernel waits";
   const kiln::Kernel kernel = AddWindow<7>::kernel();

@@ -148,9 +148,9 @@ TEST_F(Opencl, AdoptsTheApplicationsQueueAndMemory) {
 TEST_F(Opencl, IsChosenByPlatformAndNeverByDefault) {
   const kiln::Device first = kiln::Device::current();
   const std::string platform = cl::Platform::getDefault().getInfo<CL_PLATFORM_NAME>();
-  EXPECT_EQ(context.find('(' + platform), first);
+  EXPECT_EQ(context.find("opencl " + platform), first);
   EXPECT_THAT(context.devices(), Not(testing::Contains(first)));
-  EXPECT_THAT(output_of({tool("kiln"), "devices"}), ContainsRegex("opencl:0 +spirv"));
+  EXPECT_THAT(output_of({tool("kiln"), "devices", "--opencl"}), ContainsRegex("opencl:0 +spirv"));
 }
 
 } // namespace

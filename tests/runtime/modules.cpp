@@ -62,7 +62,10 @@ TEST(Modules, ALargeSourceIsParsedOnceAndFollowsItsHeaders) {
   };
   EXPECT_THAT(source.kernels(), AllOf(testing::SizeIs(500), testing::Contains("k499")));
   EXPECT_EQ(result_of("k7"), 11007);
+  const Setting log("KILN_LOG", "compile");
+  testing::internal::CaptureStderr();
   EXPECT_EQ(result_of("k400"), 11407);
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("after precompiled"));
   // One for its includes, and one for the rest.
   EXPECT_EQ(count_of("precompiled", output_of({tool("kiln"), "cache", "list"})), 2);
   directory.write("late.h", "__device__ int late() { return 20000; }");

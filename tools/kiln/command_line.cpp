@@ -141,10 +141,12 @@ int run_command_line(std::span<char*> arguments) {
   CLI::App& devices = *app.add_subcommand("devices", "List the devices that kernels can run on");
   bool shows_limits = false;
   bool chooses = false;
+  bool lists_opencl = false;
+  devices.add_flag("--opencl", lists_opencl, "List the OpenCL devices instead");
   devices.add_flag("-l,--limits", shows_limits, "Show their limits too");
   devices.add_flag("--choose", chooses,
                    "Ask for one and print its id, as in KILN_DEVICE=$(kiln devices --choose)");
-  devices.callback([&] { chooses ? choose_device() : list_devices(shows_limits); });
+  devices.callback([&] { chooses ? choose_device() : list_devices(shows_limits, lists_opencl); });
 
   try {
     app.parse(respelled(arguments));

@@ -15,7 +15,7 @@ int run_command_line(std::span<char*> arguments);
 
 // Each throws `Error`.
 void inspect(const std::string& path, bool disassembles);
-void list_devices(bool shows_limits);
+void list_devices(bool shows_limits, bool lists_opencl);
 void choose_device();
 void print_cache_stats();
 void list_cache();

@@ -11,24 +11,17 @@
 namespace kiln::tool {
 namespace {
 
-std::vector<Device> every_device() {
-  std::vector<Device> devices = Device::all();
-  for (const Device& device : Device::opencl())
-    devices.push_back(device);
-  return devices;
-}
-
 std::string describe(const Device& device) {
   constexpr double gibibyte = 1 << 30;
   return fmt::format("{:<8} {:<8} {:>6.1f} GiB  {}{}", device.id(), device.target(),
                      static_cast<double>(device.memory_bytes()) / gibibyte, device.name(),
-                     device == Device::current() ? "  (default)" : "");
+                     !device.is_opencl() && device == Device::current() ? "  (default)" : "");
 }
 
 } // namespace
 
-void list_devices(bool shows_limits) {
-  for (const Device& device : every_device()) {
+void list_devices(bool shows_limits, bool lists_opencl) {
+  for (const Device& device : lists_opencl ? Device::opencl() : Device::all()) {
     fmt::print("{}\n", describe(device));
     for (std::size_t index = 0; shows_limits && index < limit_names.size(); ++index)
       fmt::print("  {:<24}{}\n", limit_names[index], device.limit(static_cast<Limit>(index)));
@@ -36,7 +29,7 @@ void list_devices(bool shows_limits) {
 }
 
 void choose_device() {
-  for (std::size_t number = 0; const Device& device : every_device())
+  for (std::size_t number = 0; const Device& device : Device::all())
     fmt::print(stderr, "{}) {}\n", number++, describe(device));
   for (std::string answer; fmt::print(stderr, "Which device? "), std::getline(std::cin, answer);)
     try {

@@ -18,7 +18,7 @@ namespace kiln::backend::opencl {
   X(CreateCommandQueueWithProperties) X(GetCommandQueueInfo) X(RetainCommandQueue) X(ReleaseCommandQueue) X(Flush) X(Finish) \
   X(EnqueueNDRangeKernel) X(EnqueueSVMMemcpy) X(EnqueueSVMMemFill) X(EnqueueMarkerWithWaitList) X(EnqueueBarrierWithWaitList) \
   X(CreateUserEvent) X(SetUserEventStatus) X(SetEventCallback) X(GetEventInfo) X(GetEventProfilingInfo) X(WaitForEvents) X(ReleaseEvent) \
-  X(CreateProgramWithSource) X(CreateProgramWithIL) X(CreateProgramWithBinary) X(BuildProgram) X(CompileProgram) X(LinkProgram) \
+  X(CreateProgramWithSource) X(CreateProgramWithIL) X(CreateProgramWithBinary) X(BuildProgram)  \
   X(GetProgramInfo) X(GetProgramBuildInfo) X(ReleaseProgram) \
   X(CreateKernel) X(GetKernelInfo) X(GetKernelArgInfo) X(GetKernelWorkGroupInfo) X(SetKernelArg) X(SetKernelArgSVMPointer) \
   X(SetKernelExecInfo) X(ReleaseKernel)

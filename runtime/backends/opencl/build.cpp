@@ -1,12 +1,14 @@
 #include "opencl/program.hpp"
 
 #include <job/build_flags.hpp>
+#include <job/files.hpp>
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 
 namespace kiln::backend::opencl {
 namespace {
@@ -49,20 +51,14 @@ const char* missing_feature(const OpenclDevice& device, const Image& image) {
 }
 
 void require_built(cl_int result, const OpenclDevice& device, cl_program program, const std::string& what) {
-  if (result == CL_INVALID_BUILD_OPTIONS || result == CL_INVALID_COMPILER_OPTIONS)
+  if (result == CL_INVALID_BUILD_OPTIONS)
     throw CompileError(
         fmt::format("cannot compile {}: {} refuses its build options", what, device.description().name));
-  if (result == CL_BUILD_PROGRAM_FAILURE || result == CL_COMPILE_PROGRAM_FAILURE ||
-      result == CL_LINK_PROGRAM_FAILURE)
+  if (result == CL_BUILD_PROGRAM_FAILURE)
     throw CompileError(
         fmt::format("cannot compile {} for {}:\n{}", what, device.description().name,
                     cl().GetProgramBuildInfo.text(program, device.handle(), CL_PROGRAM_BUILD_LOG)));
   check("building a program", result);
-}
-
-Owned<cl_program> from_text(OpenclDevice& device, const std::string& text) {
-  const char* characters = text.c_str();
-  return Owned<cl_program>(cl().CreateProgramWithSource(device.context(), 1, &characters, nullptr));
 }
 
 std::string without_mark(const std::string& text) {
@@ -80,9 +76,41 @@ std::string with_defines(const SourceText& source) {
                      without_mark(source.text));
 }
 
-std::string options_of(const SourceText& source) {
+/// Linking them in with clCompileProgram would lose the kernels' signatures.
+class HeaderFolder {
+public:
+  HeaderFolder() {
+    if (!mkdtemp(path_.data()))
+      throw CompileError(fmt::format("cannot make '{}' for in-memory headers: {}", path_, last_error()));
+  }
+  HeaderFolder(const HeaderFolder&) = delete;
+  HeaderFolder& operator=(const HeaderFolder&) = delete;
+  ~HeaderFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+  void add(const SourceOptions::Header& header) const {
+    const std::filesystem::path name = std::filesystem::path(header.name).lexically_normal();
+    const bool stays_inside = !name.empty() && name.is_relative() && *name.begin() != "..";
+    if (std::error_code ignored; stays_inside)
+      create_directories((path_ / name).parent_path(), ignored);
+    if (!stays_inside || !(std::ofstream(path_ / name) << without_mark(header.text) << std::flush))
+      throw CompileError(fmt::format("cannot give the driver an in-memory header named '{}'", header.name));
+  }
+
+private:
+  std::string path_ = std::filesystem::temp_directory_path() / "kiln-XXXXXX";
+};
+
+std::string options_of(const SourceText& source, const std::optional<HeaderFolder>& headers) {
+  std::vector<std::string> directories = search_path(source);
+  if (headers)
+    directories.insert(directories.begin(), headers->path());
   std::string options = "-cl-kernel-arg-info";
-  for (const std::string& directory : search_path(source)) {
+  for (const std::string& directory : directories) {
     if (directory.find('"') != std::string::npos)
       throw CompileError(
           fmt::format("an OpenCL driver cannot search '{}', which has a quotation mark", directory));
@@ -94,31 +122,17 @@ std::string options_of(const SourceText& source) {
 }
 
 Owned<cl_program> compile(OpenclDevice& device, const SourceText& source) {
-  const std::string what = source.path.empty() ? "the source" : source.path;
-  const std::string options = options_of(source);
+  std::optional<HeaderFolder> headers;
+  for (const SourceOptions::Header& header : source.options.headers)
+    (headers ? *headers : headers.emplace()).add(header);
+  const std::string text = with_defines(source);
+  const char* characters = text.c_str();
   cl_device_id handle = device.handle();
-  Owned<cl_program> program = from_text(device, with_defines(source));
-  if (source.options.headers.empty()) {
-    require_built(cl().BuildProgram.unchecked(program.get(), 1, &handle, options.c_str(), nullptr, nullptr),
-                  device, program.get(), what);
-    return program;
-  }
-  std::vector<Owned<cl_program>> owners;
-  std::vector<cl_program> headers;
-  std::vector<const char*> names;
-  for (const auto& [name, text] : source.options.headers) {
-    headers.push_back(owners.emplace_back(from_text(device, without_mark(text) + '\n')).get());
-    names.push_back(name.c_str());
-  }
-  cl_program object = program.get();
-  require_built(cl().CompileProgram.unchecked(object, 1, &handle, options.c_str(), headers.size(),
-                                              headers.data(), names.data(), nullptr, nullptr),
-                device, object, what);
-  cl_int result = CL_SUCCESS;
-  Owned<cl_program> linked(
-      cl().LinkProgram.unchecked(device.context(), 1, &handle, "", 1, &object, nullptr, nullptr, &result));
-  require_built(result, device, linked.get(), what);
-  return linked;
+  Owned<cl_program> program(cl().CreateProgramWithSource(device.context(), 1, &characters, nullptr));
+  require_built(cl().BuildProgram.unchecked(program.get(), 1, &handle, options_of(source, headers).c_str(),
+                                            nullptr, nullptr),
+                device, program.get(), source.path.empty() ? "the source" : source.path);
+  return program;
 }
 
 } // namespace

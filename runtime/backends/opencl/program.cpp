@@ -23,7 +23,8 @@ OpenclProgram::OpenclProgram(OpenclDevice& device, std::shared_ptr<_cl_program> 
       kernel_(cl().CreateKernel(program_.get(), info.symbol.c_str())),
       max_block_threads_(cl().GetKernelWorkGroupInfo.get<std::size_t>(kernel_.get(), device.handle(),
                                                                       CL_KERNEL_WORK_GROUP_SIZE)),
-      parameter_bytes_(abi::parameter_bytes(info.arguments.size)) {
+      parameter_bytes_(abi::parameter_bytes(info.arguments.size)),
+      static_shared_bytes_(info.static_shared_bytes) {
   if (info.is_opencl_c)
     own_parameters_ = info.arguments.parameters;
 }
@@ -72,7 +73,8 @@ void OpenclProgram::launch(cl_command_queue queue, const abi::LaunchHeader& head
       buffer.reset(handle);
       cl().SetKernelArg(kernel_.get(), 0, sizeof(void*), static_cast<const void*>(&handle));
     }
-    cl().SetKernelArg(kernel_.get(), 1, std::max(header.dynamic_shared_bytes, 1U), nullptr);
+    cl().SetKernelArg(kernel_.get(), 1, std::max(static_shared_bytes_ + header.dynamic_shared_bytes, 1U),
+                      nullptr);
   }
   device_.declare_memory(kernel_.get(), memory_version_);
   const cl_uint dimensions = threads[2] > 1 ? 3 : 1 + static_cast<cl_uint>(threads[1] > 1);

@@ -38,6 +38,7 @@ private:
   Owned<cl_kernel> kernel_;
   std::uint32_t max_block_threads_;
   std::size_t parameter_bytes_;
+  std::uint32_t static_shared_bytes_;
   /// Only for OpenCL C.
   std::optional<Signature> own_parameters_;
 

@@ -43,6 +43,8 @@ template <class T> constexpr DLDataType dlpack_type() {
 
 inline DLDevice dlpack_device(const Device& device, Memory memory) {
   const bool is_amd = device.id().starts_with("hip");
+  if (device.is_opencl())
+    throw Error("DLPack takes OpenCL's buffers, and an Array is shared virtual memory");
   if (device.is_cpu())
     return {.device_type = kDLCPU, .device_id = 0};
   if (memory == Memory::pinned)
@@ -75,12 +77,13 @@ template <class T, unsigned Rank> DLManagedTensor* to_dlpack(const Array<T>& arr
     DLManagedTensor tensor{}; // NOLINT(bugprone-invalid-enum-default-initialization): set below
   };
   std::ignore = array.empty() ? T{} : array.get(0);
+  const DLDevice place = detail::dlpack_device(array.device(), array.memory());
   auto* exported = new Export{.array = array};
   std::ranges::copy(view.extents, exported->shape.begin());
   std::ranges::copy(view.strides, exported->strides.begin());
   exported->tensor = {
       .dl_tensor = {.data = view.data,
-                    .device = detail::dlpack_device(array.device(), array.memory()),
+                    .device = place,
                     .ndim = Rank,
                     .dtype = detail::dlpack_type<T>(),
                     .shape = exported->shape.data(),

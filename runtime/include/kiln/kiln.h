@@ -47,7 +47,7 @@ typedef struct kiln_settings {
 kiln_status kiln_context_create(const kiln_settings* settings, kiln_context** context);
 void kiln_context_destroy(kiln_context* context);
 
-/// A null `context` is the one that reads the environment. The OpenCL devices come last.
+/// A null `context` is the one that reads the environment. OpenCL's devices are only found by name.
 kiln_status kiln_device_count(const kiln_context* context, size_t* count);
 kiln_status kiln_device_at(const kiln_context* context, size_t index, kiln_device** device);
 /// Such as "cuda:1", "opencl" or part of a name. Null asks for the default.

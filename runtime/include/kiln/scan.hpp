@@ -220,7 +220,7 @@ template <class T, class Combine, bool IsExclusive,
 
 #undef KILN_UNROLL
 
-/// On the CPU: the total of each run but the last, the totals before each, and then each run.
+/// On the CPU and OpenCL: the total of each run but the last, the totals before each, and then each run.
 template <bool IsExclusive, class T, class Combine> void
 scan_runs(Span<const T> in, Span<T> out, const T& initial, const Combine& combine, const Stream& stream) {
   constexpr std::size_t run = 1 << 16;
@@ -265,7 +265,8 @@ template <bool IsExclusive, class T, class Combine> void scan(Span<const T> in, 
   require_size(IsExclusive ? "exclusive_scan" : "inclusive_scan", out.size(), in.size());
   if (in.empty())
     return;
-  if (stream.device().is_cpu())
+  // OpenCL does not promise that a block which others wait for will run.
+  if (stream.device().is_cpu() || stream.device().is_opencl())
     scan_runs<IsExclusive>(in, out, initial, combine, stream);
   else
     scan_tiles<ScanTiles<T, Combine, IsExclusive>>(in, out, initial, combine, stream);

@@ -35,7 +35,7 @@ public:
   /// A device in the context of the application's `cl_command_queue`, which `Stream::adopt` then takes.
   static Device of_opencl_queue(void* queue);
   /// Takes a back end (`cuda`), an id (`cuda:1`), part of a name, or `#1 name` for the second with that in
-  /// its name. Throws `DeviceError` if none matches.
+  /// its name. For an OpenCL device, `opencl` comes before the name. Throws `DeviceError` if none matches.
   static Device find(std::string_view description);
   /// Finds a device and makes it this thread's current one.
   static Device select(std::string_view description);
@@ -49,6 +49,7 @@ public:
   [[nodiscard]] std::string target() const;
   [[nodiscard]] std::size_t memory_bytes() const;
   [[nodiscard]] bool is_cpu() const;
+  [[nodiscard]] bool is_opencl() const;
   /// Makes it this thread's current device.
   void make_current() const;
   [[nodiscard]] long limit(Limit which) const;

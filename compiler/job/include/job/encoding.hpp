@@ -27,6 +27,8 @@ struct Preamble {
   Dependencies dependencies;
   /// How much of the source it stands for.
   std::size_t source_bytes = 0;
+  /// The generated file that it was made from.
+  std::string main;
   /// Of `precompiled`.
   Hash hash;
   std::string precompiled;

@@ -13,6 +13,8 @@
 #define __CUDACC_VER_MAJOR__ 13
 #define __CUDACC_VER_MINOR__ 0
 #define __CUDA_ARCH__ 700
+#define CUDA_VERSION 13000
+#define CUDART_VERSION 13000
 #endif
 
 #define __global__ __attribute__((annotate("kiln.kernel")))
@@ -28,6 +30,16 @@
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_align__(bytes) __align__(bytes)
 
+namespace kiln::dialect {
+
+template <class T> consteval size_t alignment() { return alignof(T); }
+template <size_t Bytes> consteval size_t alignment() { return Bytes == 0 ? 1 : Bytes; }
+
+} // namespace kiln::dialect
+
+// The keyword itself cannot follow __shared__.
+#define alignas(...) __align__(::kiln::dialect::alignment<__VA_ARGS__>())
+
 // PTX's constraints do not parse for the host. As text alone it is refused only if a kernel reaches it.
 #define asm(...) asm("kiln.asm " #__VA_ARGS__)
 #define volatile(...) volatile("kiln.asm " #__VA_ARGS__)
@@ -38,6 +50,7 @@ using ptrdiff_t = long;
 using ushort = unsigned short;
 using uint = unsigned;
 using ulong = unsigned long;
+using clock_t = long;
 
 extern "C" {
 /// A kernel that reaches this does not compile.
@@ -54,3 +67,16 @@ void* memset(void* to, int value, size_t bytes) noexcept;
 #define assert(condition) ((condition) ? void() : kiln_fail("assertion failed", #condition))
 
 [[noreturn]] KILN_INLINE void __trap() { kiln::fail("__trap was called"); }
+
+KILN_INLINE long long clock64() { return kiln::intrinsic<long long>("llvm.readcyclecounter"); }
+extern "C" KILN_INLINE clock_t clock() noexcept { return static_cast<unsigned>(clock64()); }
+
+/// A template, which gives way to that of <new>.
+template <class T> KILN_INLINE void* operator new(size_t /*bytes*/,
+                                                  T* place) noexcept { // NOLINT(misc-new-delete-overloads)
+  return const_cast<void*>(static_cast<const volatile void*>(place));
+}
+template <class T> KILN_INLINE void* operator new[](size_t bytes,
+                                                    T* place) noexcept { // NOLINT(misc-new-delete-overloads)
+  return operator new(bytes, place);
+}

@@ -77,6 +77,9 @@ KILN_INLINE T abs(T x) {
   return __builtin_elementwise_abs(x);
 }
 
+/// Source that sees C++20 leaves out its own.
+template <kiln::dialect::Real T> KILN_INLINE T lerp(T a, T b, T t) { return a + (t * (b - a)); }
+
 template <kiln::dialect::Real T> KILN_INLINE bool isnan(T x) { return __builtin_isnan(x); }
 template <kiln::dialect::Real T> KILN_INLINE bool isinf(T x) { return __builtin_isinf(x); }
 template <kiln::dialect::Real T> KILN_INLINE bool isfinite(T x) { return __builtin_isfinite(x); }
