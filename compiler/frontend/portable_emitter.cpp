@@ -18,7 +18,6 @@ clang::CodeGenOptions portable_codegen_options(const clang::CodeGenOptions& host
   clang::CodeGenOptions options;
   options.OptimizationLevel = 2;
   options.DisableLLVMPasses = true;
-  // They take time, and LLVM's SPIR-V back end gives a named block the wrong id.
   options.DiscardValueNames = true;
   options.UnrollLoops = true;
   options.setInlining(clang::CodeGenOptions::NormalInlining);

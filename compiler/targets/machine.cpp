@@ -26,9 +26,13 @@ void initialize_llvm_targets() {
   });
 }
 
-std::unique_ptr<llvm::TargetMachine> create_target_machine(const std::string& triple_name,
-                                                           const std::string& processor,
-                                                           const std::string& features) {
+llvm::TargetMachine& target_machine(const std::string& triple_name, const std::string& processor,
+                                    const std::string& features) {
+  static std::map<std::string, std::unique_ptr<llvm::TargetMachine>> machines;
+  const std::string key = processor + " " + features;
+  if (const auto found = machines.find(key); found != machines.end())
+    return *found->second;
+
   initialize_llvm_targets();
   const llvm::Triple triple(triple_name);
   std::string problem;
@@ -42,18 +46,9 @@ std::unique_ptr<llvm::TargetMachine> create_target_machine(const std::string& tr
         fmt::format("unknown target '{}': LLVM {} has no such processor", processor, LLVM_VERSION_MAJOR));
   llvm::TargetOptions options;
   options.MCOptions.AsmVerbose = true;
-  return std::unique_ptr<llvm::TargetMachine>(
-      target->createTargetMachine(triple, processor, features, options, llvm::Reloc::PIC_, std::nullopt,
-                                  llvm::CodeGenOptLevel::Aggressive));
-}
-
-llvm::TargetMachine& target_machine(const std::string& triple, const std::string& processor,
-                                    const std::string& features) {
-  static std::map<std::string, std::unique_ptr<llvm::TargetMachine>> machines;
-  std::unique_ptr<llvm::TargetMachine>& machine = machines[processor + " " + features];
-  if (!machine)
-    machine = create_target_machine(triple, processor, features);
-  return *machine;
+  machines[key].reset(target->createTargetMachine(triple, processor, features, options, llvm::Reloc::PIC_,
+                                                  std::nullopt, llvm::CodeGenOptLevel::Aggressive));
+  return *machines[key];
 }
 
 std::string generate_code(llvm::Module& module, llvm::TargetMachine& machine, llvm::CodeGenFileType type) {

@@ -3,7 +3,6 @@
 
 #include <llvm/Support/CodeGen.h>
 
-#include <memory>
 #include <string>
 
 namespace llvm {
@@ -15,8 +14,6 @@ namespace kiln::compiler {
 
 void initialize_llvm_targets();
 
-std::unique_ptr<llvm::TargetMachine>
-create_target_machine(const std::string& triple, const std::string& processor, const std::string& features);
 /// Kept for the life of the process, since one takes milliseconds to set up.
 llvm::TargetMachine& target_machine(const std::string& triple, const std::string& processor,
                                     const std::string& features);

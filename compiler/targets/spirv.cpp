@@ -7,6 +7,7 @@
 #include "passes/settle_arithmetic.hpp"
 #include "specialize/coarsen.hpp"
 #include "targets/code_target.hpp"
+#include "targets/in_child.hpp"
 #include "targets/machine.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -59,7 +60,7 @@ class SpirvTarget final : public CodeTarget {
 public:
   explicit SpirvTarget(unsigned wave) : wave_(wave) {}
 
-  [[nodiscard]] llvm::TargetMachine& machine() const override { return *machine_; }
+  [[nodiscard]] llvm::TargetMachine& machine() const override { return machine_; }
   [[nodiscard]] ScopeNames scope_names() const override { return {"workgroup", "device", ""}; }
   [[nodiscard]] unsigned wave_size() const override { return wave_; }
   [[nodiscard]] std::uint32_t max_static_shared_bytes() const override { return 48 << 10; }
@@ -102,22 +103,18 @@ public:
   }
 
   std::string emit(Unit& unit, Output output) const override {
-    return generate_code(unit.module, *create_machine(),
-                         output == Output::assembly ? llvm::CodeGenFileType::AssemblyFile
-                                                    : llvm::CodeGenFileType::ObjectFile);
+    // The back end keeps the ids of blocks in a static, and would use them again in the next module.
+    return in_child([&] {
+      // Its own passes would bring back what has been lowered.
+      machine_.setOptLevel(llvm::CodeGenOptLevel::None);
+      return generate_code(unit.module, machine_,
+                           output == Output::assembly ? llvm::CodeGenFileType::AssemblyFile
+                                                      : llvm::CodeGenFileType::ObjectFile);
+    });
   }
 
 private:
-  /// One remembers the types of the module that it last translated.
-  static std::unique_ptr<llvm::TargetMachine> create_machine() {
-    std::unique_ptr<llvm::TargetMachine> machine =
-        create_target_machine("spirv64v1.2-unknown-unknown", "generic", "");
-    // Its own passes would bring back what has been lowered.
-    machine->setOptLevel(llvm::CodeGenOptLevel::None);
-    return machine;
-  }
-
-  std::unique_ptr<llvm::TargetMachine> machine_ = create_machine();
+  llvm::TargetMachine& machine_ = target_machine("spirv64v1.2-unknown-unknown", "generic", "");
   unsigned wave_;
 };
 

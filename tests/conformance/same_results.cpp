@@ -89,7 +89,7 @@ TEST_P(Conformance, VariantsOfRandomKernelsComputeTheSameBits) {
   unsigned coarsened = 0;
   for (unsigned seed = first; seed < first + 40; ++seed)
     coarsened += compare_variants(seed) ? 1 : 0;
-  EXPECT_EQ(coarsened > 0, !is_cpu());
+  EXPECT_EQ(coarsened > 0, !is_cpu() && !is_opencl());
   kiln::Device::select(GetParam());
 }
 

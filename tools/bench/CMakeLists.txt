@@ -9,7 +9,7 @@ add_executable(kiln-bench-amd amd.cpp)
 target_compile_definitions(kiln-bench-amd PRIVATE __HIP_PLATFORM_AMD__)
 target_link_libraries(kiln-bench-amd PRIVATE kiln_bench_suite ${CMAKE_DL_LIBS})
 
-add_executable(kiln-bench-cpu cpu/build_cost.cpp cpu/kernels.cpp cpu/main.cpp cpu/scaling.cpp)
+add_executable(kiln-bench-cpu cpu/build_cost.cpp cpu/kernels.cpp cpu/main.cpp cpu/opencl.cpp cpu/scaling.cpp)
 target_include_directories(kiln-bench-cpu PRIVATE .)
 target_link_libraries(kiln-bench-cpu PRIVATE kiln_bench_suite OpenCL::OpenCL ${CMAKE_DL_LIBS})
 

@@ -6,6 +6,7 @@
 namespace bench {
 
 void compile_time(const std::vector<Case>& cases);
+void module_compile();
 void library_compile();
 void warm_start(const std::vector<Case>& cases);
 /// What each new process of `warm_start` does. It prints its time alone.

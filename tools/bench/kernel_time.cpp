@@ -68,7 +68,7 @@ struct Prepared {
   std::string fixed;
 };
 
-enum Contender : std::uint8_t { nvcc, nvcc_fixed, on_pointers, on_spans, by_default };
+enum Contender : std::uint8_t { nvcc, nvcc_fixed, on_pointers, on_spans, by_default, as_cuda };
 
 /// Microseconds for each contender.
 std::vector<double> time_case(const Prepared& prepared) {
@@ -93,14 +93,23 @@ std::vector<double> time_case(const Prepared& prepared) {
       compiled.launch(grid_of(problem).on(stream), is_checked ? operands.spans : operands.pointers);
     };
   };
-  const std::array contenders{with_peer(prepared.general, kernel.name), with_peer(prepared.fixed, "fixed"),
-                              with_kiln(false, {.specialize = false}), with_kiln(true, {.specialize = false}),
-                              with_kiln(true, {})};
+  const Launch with_cuda_source =
+      [&, compiled = kiln::function(kiln::Source::text(kernel.source(), {.dialect = kiln::Dialect::cuda}),
+                                    kernel.name)](Operands& operands) {
+        compiled.launch(grid_of(problem).on(stream), operands.spans);
+      };
+  const std::array contenders{with_peer(prepared.general, kernel.name),
+                              with_peer(prepared.fixed, "fixed"),
+                              with_kiln(false, {.specialize = false}),
+                              with_kiln(true, {.specialize = false}),
+                              with_kiln(true, {}),
+                              with_cuda_source};
 
   Operands operands(problem);
   constexpr int launches_to_settle = 32;
   for (int launch = 0; launch < launches_to_settle; ++launch)
-    contenders[by_default](operands);
+    for (const Contender contender : {by_default, as_cuda})
+      contenders[contender](operands);
   kiln::wait_for_variants();
 
   std::vector<std::vector<float>> expected;
@@ -136,17 +145,19 @@ void kernel_time(const std::vector<Case>& cases) {
     prepared.wait();
 
   fmt::print("\n## Kernel time\n\n| Kernel | Size | nvcc, us | General, pointers | General, Spans | Default, "
-             "us | Default | "
-             "Default against fixed shapes |\n| --- | --- | --: | --: | --: | --: | --: | --: |\n");
-  std::map<std::string, std::array<std::vector<double>, 4>> groups;
+             "us | Default | Default against fixed shapes | CUDA source |\n"
+             "| --- | --- | --: | --: | --: | --: | --: | --: | --: |\n");
+  std::map<std::string, std::array<std::vector<double>, 5>> groups;
   for (const auto& future : all) {
     const Prepared& prepared = future.get();
     const std::string size = prepared.size == Size::small ? "small" : "large";
     const std::vector<double> times = time_case(prepared);
     const std::array ratios{times[nvcc] / times[on_pointers], times[nvcc] / times[on_spans],
-                            times[nvcc] / times[by_default], times[nvcc_fixed] / times[by_default]};
-    fmt::print("| {} | {} | {:.1f} | {:.2f} | {:.2f} | {:.1f} | {:.2f} | {:.2f} |\n", prepared.kernel.name,
-               size, times[nvcc], ratios[0], ratios[1], times[by_default], ratios[2], ratios[3]);
+                            times[nvcc] / times[by_default], times[nvcc_fixed] / times[by_default],
+                            times[nvcc] / times[as_cuda]};
+    fmt::print("| {} | {} | {:.1f} | {:.2f} | {:.2f} | {:.1f} | {:.2f} | {:.2f} | {:.2f} |\n",
+               prepared.kernel.name, size, times[nvcc], ratios[0], ratios[1], times[by_default], ratios[2],
+               ratios[3], ratios[4]);
     std::fflush(stdout);
     const std::string group =
         prepared.kernel.has_run_time_shape ? "run-time shapes" : "nothing to specialise";
@@ -155,9 +166,9 @@ void kernel_time(const std::vector<Case>& cases) {
         groups[row][column].push_back(ratios[column]);
   }
   for (const auto& [row, ratios] : groups)
-    fmt::print("| **geomean, {} | | **{:.2f}** | **{:.2f}** | | **{:.2f}** | **{:.2f}** |\n", row,
-               geometric_mean(ratios[0]), geometric_mean(ratios[1]), geometric_mean(ratios[2]),
-               geometric_mean(ratios[3]));
+    fmt::print("| **geomean, {} | | **{:.2f}** | **{:.2f}** | | **{:.2f}** | **{:.2f}** | **{:.2f}** |\n",
+               row, geometric_mean(ratios[0]), geometric_mean(ratios[1]), geometric_mean(ratios[2]),
+               geometric_mean(ratios[3]), geometric_mean(ratios[4]));
 }
 
 } // namespace bench

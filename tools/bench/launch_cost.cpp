@@ -2,6 +2,7 @@
 #include "measure.hpp"
 #include "peers.hpp"
 
+#include <kiln/kiln.h>
 #include <kiln/kiln.hpp>
 
 #include <fmt/core.h>
@@ -14,6 +15,47 @@ struct Axpy {
     const auto i = kiln::global_id();
     y[i] += a * x[i];
   }
+};
+
+class FromC {
+public:
+  FromC(const int& count, const float& a, float* const& x, float* const& y)
+      : arguments_{{{&count, sizeof count},
+                    {&a, sizeof a},
+                    {static_cast<const void*>(&x), sizeof(void*)},
+                    {static_cast<const void*>(&y), sizeof(void*)}}} {
+    const std::string text = suite("axpy").front().source();
+    kiln_source_options options{};
+    options.dialect = KILN_CUDA;
+    require(kiln_device_find(nullptr, nullptr, &device_));
+    require(kiln_source_from_text(text.data(), text.size(), &options, &source_));
+    require(kiln_function_create(device_, source_, "axpy", nullptr, &function_));
+    shape_.count[0] = 1;
+    shape_.block[0] = count;
+  }
+  FromC(const FromC&) = delete;
+  FromC& operator=(const FromC&) = delete;
+  ~FromC() {
+    kiln_function_destroy(function_);
+    kiln_source_destroy(source_);
+    kiln_device_destroy(device_);
+  }
+
+  void launch() const {
+    require(kiln_launch(function_, nullptr, &shape_, arguments_.data(), arguments_.size()));
+  }
+
+private:
+  static void require(kiln_status status) {
+    if (status != KILN_OK)
+      throw std::runtime_error(kiln_last_error());
+  }
+
+  std::array<kiln_argument, 4> arguments_;
+  kiln_shape shape_{};
+  kiln_device* device_ = nullptr;
+  kiln_source* source_ = nullptr;
+  kiln_function* function_ = nullptr;
 };
 
 /// Few enough that the driver's queue never fills.
@@ -63,18 +105,21 @@ void launch_cost() {
     check(cuCtxPushCurrent(context));
     return seconds;
   };
+  const FromC c(count, a, x_address, y_address);
+  const auto from_c = each_of_batch([&] { c.launch(); });
   const std::array names{"`cuLaunchKernel`",
                          "`kiln::launch` of a functor",
                          "the same, with no CUDA context current",
                          "the same, on a stream that other code has",
                          "`kiln::launch` of a lambda that captures two Arrays",
-                         "a `Kernel`"};
-  for (const auto& settle : std::initializer_list<std::function<double()>>{deduced, lambda})
+                         "a `Kernel`",
+                         "`kiln_launch` of CUDA source, from C"};
+  for (const auto& settle : std::initializer_list<std::function<double()>>{deduced, lambda, from_c})
     settle();
   kiln::wait_for_variants();
   const std::vector<double> times =
-      medians(rounds, {raw, deduced, without_context, on_shared, lambda, handle});
-  if (y.to_vector() != std::vector(count, static_cast<float>(batch * (2 + (names.size() * (rounds + 1))))))
+      medians(rounds, {raw, deduced, without_context, on_shared, lambda, handle, from_c});
+  if (y.to_vector() != std::vector(count, static_cast<float>(batch * (3 + (names.size() * (rounds + 1))))))
     throw std::runtime_error("some launches did not run");
 
   fmt::print("\n## Host time of a cached launch\n\n| Launch | ns | More than the driver, ns |\n| --- | --: | "

@@ -33,6 +33,7 @@ int main(int argc, char** argv) try {
   }
   using Benchmark = std::pair<std::string, std::function<void()>>;
   const std::vector<Benchmark> benchmarks{{"compile", [&] { bench::compile_time(cases); }},
+                                          {"module", bench::module_compile},
                                           {"libraries", bench::library_compile},
                                           {"start", [&] { bench::warm_start(cases); }},
                                           {"launch", bench::launch_cost},
@@ -41,8 +42,9 @@ int main(int argc, char** argv) try {
                                           {"pool", bench::pool},
                                           {"kernels", [&] { bench::kernel_time(cases); }}};
   if (argc > 3 || (which != "all" && std::ranges::count(benchmarks, which, &Benchmark::first) == 0))
-    throw std::runtime_error("usage: kiln-bench [all | compile | libraries | start | launch | services | "
-                             "algorithms | pool | kernels] [part of a kernel's name]");
+    throw std::runtime_error(
+        "usage: kiln-bench [all | compile | module | libraries | start | launch | services | "
+        "algorithms | pool | kernels] [part of a kernel's name]");
 
   // The driver would otherwise remember the PTX that it has assembled. Kiln's cache is on, and starts empty.
   const test::Setting driver_cache("CUDA_CACHE_DISABLE", "1");

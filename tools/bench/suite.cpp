@@ -190,7 +190,9 @@ std::string Case::openmp_source() const {
 #undef GLOBAL_ID
 #define KERNEL [[gnu::always_inline]] inline
 #define GLOBAL_ID(axis, dimension) axis##_id
-struct Thread {{ int x_id, y_id, z_id; {kernel} }};
+struct Thread {{ int x_id, y_id, z_id;
+{kernel}
+}};
 template <class... Args> void run(std::array<int, 3> threads, Args... args) {{
   const int y = 0, z = 0;
 #pragma omp parallel for firstprivate(threads)

@@ -35,7 +35,7 @@ struct Case {
   /// The dialect, then the kernel.
   [[nodiscard]] std::string source() const;
   [[nodiscard]] bool has_barriers() const;
-  /// For a kernel with barriers, its twin in OpenCL C.
+  /// For axpy and the kernels with barriers, its twin in OpenCL C.
   [[nodiscard]] std::string opencl_source() const;
   /// For one without, C++ of `entry(threads, arguments)`, which calls it in an OpenMP loop.
   [[nodiscard]] std::string openmp_source() const;

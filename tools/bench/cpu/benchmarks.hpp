@@ -6,6 +6,7 @@
 namespace bench {
 
 void cpu_kernels(const std::vector<Case>& cases);
+void opencl_kernels(const std::vector<Case>& cases);
 void compile_scaling();
 void build_cost();
 

@@ -8,9 +8,10 @@
 
 int main(int argc, char** argv) try {
   const std::string which = argc > 1 ? argv[1] : "all";
-  if (argc > 3 || (which != "all" && which != "kernels" && which != "scaling" && which != "build"))
+  if (argc > 3 ||
+      (which != "all" && which != "kernels" && which != "scaling" && which != "build" && which != "opencl"))
     throw std::runtime_error(
-        "usage: kiln-bench-cpu [all | kernels | scaling | build] [part of a kernel's name]");
+        "usage: kiln-bench-cpu [all | kernels | scaling | build | opencl] [part of a kernel's name]");
   const test::TemporaryDirectory directory;
   const test::Setting cache("KILN_CACHE_DIR", directory / "cache");
   const test::Setting pocl_cache("POCL_CACHE_DIR", directory / "pocl");
@@ -25,6 +26,8 @@ int main(int argc, char** argv) try {
     bench::compile_scaling();
   if (which == "all" || which == "build")
     bench::build_cost();
+  if (which == "all" || which == "opencl")
+    bench::opencl_kernels(bench::suite(argc > 2 ? argv[2] : ""));
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "kiln-bench-cpu: %s\n", error.what());

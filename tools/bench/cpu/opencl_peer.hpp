@@ -15,7 +15,7 @@ namespace bench {
 class OpenclPeer {
 public:
   OpenclPeer(const Case& kernel, const Problem& problem)
-      : problem_(problem), kernel_(cl::Program(context_, kernel.opencl_source(), true), kernel.name.c_str()) {
+      : problem_(problem), kernel_(built(context_, kernel), kernel.name.c_str()) {
     for (cl_uint position = 0; const Argument& argument : problem.arguments) {
       std::visit([&](const auto& value) { set(position, value); }, argument);
       ++position;
@@ -40,6 +40,12 @@ public:
   }
 
 private:
+  static cl::Program built(const cl::Context& context, const Case& kernel) {
+    const cl::Program program(context, kernel.opencl_source());
+    program.build();
+    return program;
+  }
+
   template <class T> void set(cl_uint position, const T& scalar) { kernel_.setArg(position, scalar); }
 
   template <class T> void set(cl_uint position, const Data<T>& data) {

@@ -9,7 +9,6 @@
 #define BARRIER() __syncthreads()
 #define ATOMIC_ADD atomicAdd
 #define MATH(function) function##f
-#define COMPLEX cuda::std::complex
 template <class T> using View = T*;
 
 #else
@@ -21,7 +20,6 @@ template <class T> using View = T*;
 #define BARRIER() kiln::barrier()
 #define ATOMIC_ADD kiln::atomic_add
 #define MATH(function) __builtin_##function##f
-#define COMPLEX std::complex
 #ifdef CHECKED
 #define SHARED(Type, name, count) const auto name = kiln::shared<Type, count>()
 template <class T> using View = kiln::Span<T>;

@@ -1,7 +1,9 @@
-#ifdef __CUDACC__
+#if defined(__CUDACC__) && !defined(__KILN__)
 #include <cuda/std/complex>
+#define COMPLEX cuda::std::complex
 #else
 #include <complex>
+#define COMPLEX std::complex
 #endif
 
 KERNEL void mandelbrot(int side, int max_steps, View<int> image) {
