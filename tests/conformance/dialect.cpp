@@ -286,6 +286,9 @@ TEST_P(Conformance, CudaKernelsPrintAndAssert) {
   const kiln::Failure failure = failure_at_next_wait();
   EXPECT_EQ(failure.message, "assertion failed: n > 0");
   EXPECT_EQ(failure.line, 2);
+  EXPECT_THAT(
+      output_of(cuda("__global__ void k(int* p) { assert(++*p == 9); *p += 2; }", {"-DNDEBUG"}), 1, 1),
+      ElementsAre(2));
 }
 
 TEST_P(Conformance, CudaKernelsAreSpecialised) {

@@ -64,11 +64,21 @@ void* memset(void* to, int value, size_t bytes) noexcept;
 }
 
 #define NULL __null
-#define assert(condition) ((condition) ? void() : kiln_fail("assertion failed", #condition))
+// A source's macros come after this header, so NDEBUG is looked at where an assertion stands.
+#define KILN_TEXT(...) #__VA_ARGS__
+#define KILN_EXPANDED_TEXT(...) KILN_TEXT(__VA_ARGS__)
+#define assert(...)                                                                                          \
+  (__builtin_strcmp(KILN_EXPANDED_TEXT(NDEBUG), "NDEBUG") != 0 || (__VA_ARGS__)                              \
+       ? void()                                                                                              \
+       : kiln_fail("assertion failed", #__VA_ARGS__))
 
 [[noreturn]] KILN_INLINE void __trap() { kiln::fail("__trap was called"); }
 
-KILN_INLINE long long clock64() { return kiln::intrinsic<long long>("llvm.readcyclecounter"); }
+KILN_INLINE long long clock64() {
+  if (kiln::target_is("opencl"))
+    kiln_unsupported("OpenCL lacks a clock");
+  return kiln::intrinsic<long long>("llvm.readcyclecounter");
+}
 extern "C" KILN_INLINE clock_t clock() noexcept { return static_cast<unsigned>(clock64()); }
 
 /// A template, which gives way to that of <new>.

@@ -116,9 +116,10 @@ template <NarrowOrPair T> KILN_INLINE T fused(T a, T b, T c) {
 #define KILN_NARROW_MATH(name, result) KILN_UNARY_OF(h##name, result) KILN_UNARY_OF(h2##name, result)
 #define KILN_NARROW_ARITHMETIC(name, result)                                                                 \
   KILN_BINARY_OF(__h##name, result)                                                                          \
-  KILN_BINARY_OF(__h##name##2, result) KILN_BINARY_OF(__h##name##_rn, result)                                \
-      KILN_BINARY_OF(__h##name##2_rn, result) KILN_BINARY_OF(__h##name##_sat, __saturatef(result))           \
-          KILN_BINARY_OF(__h##name##2_sat, __saturatef(result))
+  KILN_BINARY_OF(__h##name##2, result)                                                                       \
+  KILN_BINARY_OF(__h##name##_rn, result)                                                                     \
+  KILN_BINARY_OF(__h##name##2_rn, result) KILN_BINARY_OF(__h##name##_sat, __saturatef(result))               \
+      KILN_BINARY_OF(__h##name##2_sat, __saturatef(result))
 #define KILN_NARROW_COMPARISON(name, result)                                                                 \
   template <kiln::dialect::NarrowScalar T> KILN_INLINE bool __h##name(T a, kiln::detail::Operand<T> b) {     \
     const float x = a;                                                                                       \
