@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 4.4)
-project(kiln VERSION 0.1.0 LANGUAGES C CXX)
+project(kiln VERSION 0.1.0 DESCRIPTION "Compiles C++ kernels for GPUs at run time" LANGUAGES C CXX)
 
 option(KILN_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
@@ -36,6 +36,7 @@ add_subdirectory(devicelibs)
 add_subdirectory(compiler)
 add_subdirectory(runtime)
 add_subdirectory(tools/kiln)
+include(tools/cmake/Install.cmake)
 
 if(KILN_BUILD_TESTS)
   enable_testing()

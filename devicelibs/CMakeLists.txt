@@ -28,6 +28,6 @@ add_custom_command(
 add_custom_target(kiln_overlay DEPENDS overlay.bc)
 
 # Never built: it puts the overlay's sources in compile_commands.json, for clang-tidy and editors.
-add_library(kiln_overlay_sources OBJECT EXCLUDE_FROM_ALL ${overlay_sources} dialect_for_lint.cpp)
-set_source_files_properties(dialect_for_lint.cpp PROPERTIES COMPILE_OPTIONS "-fdeclspec;-w")
+add_library(kiln_overlay_sources OBJECT EXCLUDE_FROM_ALL ${overlay_sources} lint/dialect.cpp)
+set_source_files_properties(lint/dialect.cpp PROPERTIES COMPILE_OPTIONS "-fdeclspec;-w")
 target_link_libraries(kiln_overlay_sources PRIVATE kiln_device_abi)

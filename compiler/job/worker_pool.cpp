@@ -1,6 +1,7 @@
 #include <job/worker_pool.hpp>
 
 #include <job/channel.hpp>
+#include <job/compile_limits.hpp>
 #include <job/environment.hpp>
 #include <kiln/error.hpp>
 
@@ -23,7 +24,9 @@ namespace {
 /// What a process takes from its parent as it starts, and a compile depends on.
 std::string surroundings(const std::string& compiler) {
   std::error_code removed;
-  return search_settings() + compiler + '\0' + std::filesystem::current_path(removed).native();
+  const CompileLimits limits = CompileLimits::from_environment();
+  return fmt::format("{} {} ", limits.seconds, limits.mebibytes) + search_settings() + compiler + '\0' +
+         std::filesystem::current_path(removed).native();
 }
 
 } // namespace

@@ -4,6 +4,8 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 
+#include <utility>
+
 namespace kiln::compiler {
 namespace {
 
@@ -19,7 +21,8 @@ std::optional<std::uint32_t> offset_in(const llvm::Value* value, const KernelInf
   if (offset < 0)
     return std::nullopt;
   if (base == load->getFunction()->getArg(0))
-    return is_spilled && offset >= header_bytes ? std::nullopt : std::optional<std::uint32_t>(offset);
+    return is_spilled && std::cmp_greater_equal(offset, header_bytes) ? std::nullopt
+                                                                      : std::optional<std::uint32_t>(offset);
   return is_spilled && offset_in(base, info, false) == header_bytes
              ? std::optional<std::uint32_t>(header_bytes + offset)
              : std::nullopt;

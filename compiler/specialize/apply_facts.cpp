@@ -43,7 +43,7 @@ public:
           llvm::LLVMContext::MD_align,
           llvm::MDNode::get(load.getContext(), llvm::ConstantAsMetadata::get(builder.getInt64(
                                                    1U << std::min((mask & ~bits).countr_one(), 8U)))));
-    } else if (mask.isAllOnes() && type->getPrimitiveSizeInBits() == 8 * bytes) {
+    } else if (mask.isAllOnes() && type->getPrimitiveSizeInBits() == mask.getBitWidth()) {
       replace_and_erase(load, builder.CreateBitCast(builder.getInt(bits), type));
     } else if (type->isIntegerTy(8 * bytes)) {
       llvm::Value* rest = builder.CreateAnd(&load, builder.getInt(~mask));

@@ -26,8 +26,8 @@ bool accepts(const Type& parameter, const ArgumentType& argument, bool has_forei
     return parameter.value.size == given.value.size && !is_pointer_or_span(given);
   const bool takes_pointer = parameter.value.kind == Kind::pointer;
   // A Span starts with its pointer.
-  if (parameter.value != given.value &&
-      !(has_foreign_types && takes_pointer && given.value.kind == Kind::span))
+  const bool takes_start = has_foreign_types && takes_pointer && given.value.kind == Kind::span;
+  if (parameter.value != given.value && !takes_start)
     return false;
   return parameter.element == given.element || argument.is_untyped ||
          (has_foreign_types && parameter.element.kind == Kind::aggregate) ||

@@ -58,10 +58,27 @@ void prepare_for_capture(const CompiledKernel& kernel, const Globals& globals, S
     kernel.device->keep_for_good(global);
 }
 
+std::string label_of(const CompiledKernel& kernel, const Shape& shape) {
+  return shape.name.empty() ? kernel.image.info.name
+                            : fmt::format("{} ({})", kernel.image.info.name, shape.name);
+}
+
+/// Null if the general kernel is to do.
+std::shared_ptr<const CompiledKernel> required_variant(const CompiledKernel& kernel, const MakeJob& make_job,
+                                                       const std::byte* block,
+                                                       std::span<const ArgumentView> arguments,
+                                                       const Geometry& geometry, bool is_captured) {
+  if (!kernel.required.apply_to(arguments))
+    return nullptr;
+  // Loading one could wait for kernels, which a capture forbids.
+  std::shared_ptr<const CompiledKernel> variant =
+      kernel.required.find(block, arguments, make_job, !is_captured);
+  return variant && geometry.block_threads() <= variant->max_block_threads ? std::move(variant) : nullptr;
+}
+
 Activity describe(const CompiledKernel& kernel, const Shape& shape, const Geometry& geometry) {
   return {.category = "kernel",
-          .name = shape.name.empty() ? kernel.image.info.name
-                                     : fmt::format("{} ({})", kernel.image.info.name, shape.name),
+          .name = label_of(kernel, shape),
           .details = {{"threads", fmt::format("{}", fmt::join(geometry.threads, " x "))},
                       {"block", fmt::format("{}", fmt::join(geometry.block, " x "))},
                       {"shared bytes", std::to_string(shape.shared_bytes)},
@@ -154,20 +171,16 @@ void launch_kernel(const CompiledKernel& kernel, const MakeJob& make_job, const 
   } catch (const DeviceError&) {
     throw;
   } catch (const Error& cause) {
-    const std::string label = shape.name.empty() ? "" : fmt::format(" ({})", shape.name);
-    throw Error(fmt::format("cannot launch {}{}: {}", kernel.image.info.name, label, cause.what()));
+    throw Error(fmt::format("cannot launch {}: {}", label_of(kernel, shape), cause.what()));
   }
   if (geometry.is_empty())
     return;
 
   const KernelInfo& info = kernel.image.info;
   const bool is_one_grid = fit_one_grid(geometry, kernel, parameters.header);
-  // Loading one could wait for kernels, which a capture forbids.
   const std::shared_ptr<const CompiledKernel> required =
-      kernel.required.apply_to(arguments) ? kernel.required.find(block, arguments, make_job, !is_captured)
-                                          : nullptr;
-  const CompiledKernel& base =
-      required && geometry.block_threads() <= required->max_block_threads ? *required : kernel;
+      required_variant(kernel, make_job, block, arguments, geometry, is_captured);
+  const CompiledKernel& base = required ? *required : kernel;
   // The autotuner must time all its candidates alike.
   Snapshot* const snapshot = Snapshot::active();
   const CompiledKernel& chosen =

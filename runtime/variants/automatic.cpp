@@ -118,9 +118,13 @@ void AutomaticVariants::observe(std::span<const std::uint64_t> words, const Geom
 }
 
 void AutomaticVariants::load_if_finished(Slot& slot) {
-  if (slot.state != State::pending || !slot.compile || !slot.compile->is_done() ||
-      (patience_ > 0 && --patience_ > 0))
+  if (slot.state != State::pending || !slot.compile || !slot.compile->is_done())
     return;
+  if (patience_ > 1) {
+    --patience_;
+    return;
+  }
+  patience_ = 0;
   DeviceState& device = *general_.device;
   try {
     if (!device.can_load()) {

@@ -237,8 +237,8 @@ TEST_P(Conformance, CudaMathIntrinsics) {
       "near(normcdff(z), 0.993790335f)",
       "__saturatef(z) == 1",
       "abs(-z) == z",
-      "__float2int_rn(z) == 2 && __float2int_ru(z) == 3 && __float2int_rd(-z) == -3 && __float2uint_rz(-z) "
-      "== 0",
+      "__float2int_rn(z) == 2 && __float2int_ru(z) == 3",
+      "__float2int_rd(-z) == -3 && __float2uint_rz(-z) == 0",
       "__float2int_rz(z * 1e30f) == 0x7FFFFFFF",
       "__double2ll_rn(z * NAN) == 0",
       "__float_as_int(z) == 0x40200000",

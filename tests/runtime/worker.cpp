@@ -57,6 +57,26 @@ TEST(Worker, ACrashIsACompileErrorAndTheNextCompileWorks) {
   compile_something_new();
 }
 
+TEST(Worker, ARunawayCompileEndsAtItsLimits) {
+  const auto error_of = [](const std::string& text) {
+    return MESSAGE_OF(kiln::CompileError, kiln::function(kiln::Source::text(text), "k"));
+  };
+  EXPECT_THAT(error_of("template <int N> struct T : T<N + 1> {}; T<0> t;"),
+              HasSubstr("recursive template instantiation exceeded"));
+  // Each level doubles the instances, and so the depth stays within Clang's own limit.
+  const std::string doubling =
+      "template <int N, class P> struct U { static constexpr int n = U<N - 1, P*>::n ^ U<N - 1, P[1]>::n; "
+      "};\n"
+      "template <class P> struct U<0, P> { static constexpr int n = 1; }; void k() { U<60, int>::n; }";
+  {
+    const Setting limit("KILN_COMPILE_SECONDS", "1");
+    EXPECT_THAT(error_of(doubling), HasSubstr("more than 1 s; KILN_COMPILE_SECONDS"));
+  }
+  const Setting limit("KILN_COMPILE_MIB", "300");
+  EXPECT_THAT(error_of(doubling), HasSubstr("more than 300 MiB; KILN_COMPILE_MIB"));
+  compile_something_new();
+}
+
 TEST(Worker, TheRuntimeHoldsNoLlvm) {
   compile_something_new();
   EXPECT_THAT(read_file("/proc/self/maps"), AllOf(HasSubstr("libkiln.so"), Not(HasSubstr("libLLVM"))));

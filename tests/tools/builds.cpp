@@ -3,6 +3,8 @@
 
 #include <kiln/stream.hpp>
 
+#include <iterator>
+
 namespace test {
 namespace {
 
@@ -45,6 +47,29 @@ TEST(Builds, ACMakeProjectKeepsGccForItsOtherFiles) {
   EXPECT_THAT(output_of({directory / "build/app"}), testing::StartsWith("40 19\n"));
   EXPECT_THAT(read_file(directory / "build/CMakeFiles/app.dir/from_source.cpp.o"),
               AllOf(HasSubstr("GCC: "), Not(HasSubstr("clang version"))));
+}
+
+TEST(Builds, AnInstalledTreeCanBeMoved) {
+  if (!exists(prefix() / "cmake_install.cmake"))
+    GTEST_SKIP() << "needs the build directory";
+  const TemporaryDirectory directory;
+  output_of({"cmake", "--install", prefix(), "--prefix", directory / "first"});
+  std::filesystem::rename(directory / "first", directory / "moved");
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(directory / "moved"))
+    EXPECT_TRUE(canonical(entry.path()).string().starts_with(directory / "moved")) << entry.path();
+
+  output_of({"cmake", "-G", "Ninja", "-S", program(""), "-B", directory / "build", "-DCMAKE_CXX_COMPILER=g++",
+             "-DCMAKE_PREFIX_PATH=" + directory / "moved"});
+  output_of({"cmake", "--build", directory / "build"});
+  EXPECT_THAT(output_of({directory / "build/app"}), testing::StartsWith("40 19\n"));
+
+  std::vector<std::string> command{"gcc", example("saxpy.c"), "-o", directory / "saxpy"};
+  std::istringstream flags(
+      output_of({"pkg-config", "--cflags", "--libs", directory / "moved/lib/pkgconfig/kiln.pc"}));
+  command.insert(command.end(), std::istream_iterator<std::string>(flags), {});
+  output_of(command);
+  EXPECT_THAT(output_of({"env", "LD_LIBRARY_PATH=" + directory / "moved/lib", directory / "saxpy"}),
+              HasSubstr("y[999] = 1999"));
 }
 
 TEST(Builds, EmbeddedImagesNeedNoCompiler) {

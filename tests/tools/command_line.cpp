@@ -12,6 +12,18 @@ TEST(CommandLine, ListsTheDevices) {
               AllOf(ContainsRegex("cpu:0 +cpu +[0-9.]+ GiB"), HasSubstr("(default)")));
 }
 
+TEST(CommandLine, TheDoctorRunsAKernelAndSaysWhatIsBroken) {
+  EXPECT_THAT(output_of({tool("kiln"), "doctor"}),
+              AllOf(ContainsRegex("ok +cpu:0 .*runs kernels"), ContainsRegex("ok +disk cache")));
+  const TemporaryDirectory open_to_all;
+  std::filesystem::permissions(open_to_all / "", std::filesystem::perms::all);
+  EXPECT_THAT(run({"env", "KILN_COMPILER=off", "KILN_CACHE_DIR=" + open_to_all / "", tool("kiln"), "doctor"}),
+              testing::FieldsAre(1,
+                                 AllOf(ContainsRegex("BROKEN +disk cache"),
+                                       ContainsRegex("BROKEN +cpu:0 .*KILN_COMPILER is off")),
+                                 testing::_));
+}
+
 TEST(CommandLine, EmitsEachForm) {
   const std::string text = "void k(int* p) { *p = 12345; }";
   EXPECT_THAT(compile(text, "int*", "cpu", {"--emit", "llvm"}), HasSubstr("store i32 12345"));

@@ -148,6 +148,8 @@ int run_command_line(std::span<char*> arguments) {
                    "Ask for one and print its id, as in KILN_DEVICE=$(kiln devices --choose)");
   devices.callback([&] { chooses ? choose_device() : list_devices(shows_limits, lists_opencl); });
 
+  app.add_subcommand("doctor", "Check the installation, and run a kernel on each device")->callback(doctor);
+
   try {
     app.parse(respelled(arguments));
   } catch (const CLI::ParseError& error) {

@@ -17,6 +17,7 @@ int run_command_line(std::span<char*> arguments);
 void inspect(const std::string& path, bool disassembles);
 void list_devices(bool shows_limits, bool lists_opencl);
 void choose_device();
+void doctor();
 void print_cache_stats();
 void list_cache();
 void clear_cache();

@@ -1,6 +1,7 @@
 #include "commands.hpp"
 
 #include <job/channel.hpp>
+#include <job/compile_limits.hpp>
 #include <job/encoding.hpp>
 #include <job/environment.hpp>
 #include <pipeline.hpp>
@@ -12,26 +13,54 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <fstream>
 #include <thread>
+
+#include <fmt/core.h>
 
 namespace kiln::tool {
 namespace {
 
-[[noreturn]] void reply_and_exit(void* /*user_data*/, const char* reason, bool /*crash_report*/) {
-  send_message(STDIN_FILENO,
-               encode(Reply(Diagnostic{.text = std::string("LLVM cannot compile this kernel: ") + reason,
-                                       .is_fatal = true})));
+using Clock = std::chrono::steady_clock;
+
+/// When the job in hand began, or zero. Whoever takes it gives the one reply.
+constinit std::atomic<Clock::time_point> job_start;
+
+bool take_job() { return job_start.exchange({}) != Clock::time_point(); }
+
+/// The peak that `getrusage` gives would include the application's.
+std::uint64_t resident_mebibytes() {
+  std::uint64_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return (pages * sysconf(_SC_PAGESIZE)) >> 20U;
+}
+
+void give_up(const std::string& reason) {
+  if (!take_job())
+    return;
+  send_message(STDIN_FILENO, encode(Reply(Diagnostic{.text = reason, .is_fatal = true})));
   _exit(1);
 }
 
-/// A compile can be endless, and must not outlive the application.
-void exit_with_application() {
-  std::thread([] {
-    pollfd socket{.fd = STDIN_FILENO, .events = 0, .revents = 0};
-    while (poll(&socket, 1, -1) < 0) {
-    }
-    _exit(0);
-  }).detach();
+void on_fatal_error(void* /*user_data*/, const char* reason, bool /*crash_report*/) {
+  give_up(std::string("LLVM cannot compile this kernel: ") + reason);
+}
+
+/// A compile can be endless. It must neither take the machine nor outlive the application.
+void watch(std::uint32_t seconds, std::uint32_t mebibytes) {
+  constexpr int interval_milliseconds = 100;
+  for (pollfd socket{.fd = STDIN_FILENO, .events = 0, .revents = 0};
+       poll(&socket, 1, interval_milliseconds) <= 0;) {
+    const Clock::time_point start = job_start;
+    if (start == Clock::time_point())
+      continue;
+    if (Clock::now() - start > std::chrono::seconds(seconds))
+      give_up(fmt::format("the compile took more than {} s; KILN_COMPILE_SECONDS sets that limit", seconds));
+    if (resident_mebibytes() > mebibytes)
+      give_up(fmt::format("the compile took more than {} MiB; KILN_COMPILE_MIB sets that limit", mebibytes));
+  }
+  _exit(0);
 }
 
 /// An idle worker only holds memory. Once it refuses jobs, the application starts another; one that was sent
@@ -55,8 +84,9 @@ Reply answer(std::string_view message) {
 } // namespace
 
 int run_worker() {
-  llvm::install_fatal_error_handler(reply_and_exit);
-  exit_with_application();
+  llvm::install_fatal_error_handler(on_fatal_error);
+  const CompileLimits limits = CompileLimits::from_environment();
+  std::thread(watch, limits.seconds, limits.mebibytes).detach();
 
   // Each compile would otherwise fault in again the pages that the last one gave back.
   constexpr int kept_bytes = 32 << 20;
@@ -64,7 +94,10 @@ int run_worker() {
   mallopt(M_MMAP_THRESHOLD, kept_bytes);
   const std::chrono::seconds patience(number_setting("KILN_IDLE_SECONDS", 30));
   while (const std::optional<std::string> request = receive_message(STDIN_FILENO)) {
-    send_message(STDIN_FILENO, encode(answer(*request)));
+    job_start = Clock::now();
+    const std::string reply = encode(answer(*request));
+    if (take_job())
+      send_message(STDIN_FILENO, reply);
     refuse_jobs_if_idle(patience);
   }
   return 0;

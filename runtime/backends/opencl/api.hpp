@@ -62,7 +62,7 @@ template <class Function> struct Entry {
 };
 
 struct Api {
-// NOLINTNEXTLINE(readability-identifier-naming)
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define KILN_DECLARE(function) Entry<decltype(::cl##function)> function;
   KILN_OPENCL_FUNCTIONS(KILN_DECLARE)
 #undef KILN_DECLARE

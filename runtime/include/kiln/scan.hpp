@@ -46,6 +46,17 @@ template <class T> struct TileBoard {
       intrinsic("llvm.nvvm.nanosleep", nanoseconds);
   }
 
+  /// Each lane reads one of the tiles before `end`, until all have posted.
+  State await(std::size_t end, T& value, unsigned nanoseconds) const {
+    const unsigned lane = lane_id();
+    for (State state = lane < end ? missing : running_total;; rest(nanoseconds)) {
+      if (state == missing)
+        state = read(end - 1 - lane, value);
+      if (!wave_any(state == missing))
+        return state;
+    }
+  }
+
   /// The total of all before `tile`, in lane 0. A whole wave looks back, a tile for each lane.
   template <class Combine> [[nodiscard]] T total_before(std::size_t tile, const Combine& combine) const {
     const unsigned lane = lane_id();
@@ -54,13 +65,7 @@ template <class T> struct TileBoard {
       rest(1000);
     for (std::size_t end = tile;; end -= wave_size()) {
       T value{};
-      State state = lane < end ? missing : running_total;
-      for (;; rest(tile < few_tiles ? 0 : 500)) {
-        if (state == missing)
-          state = read(end - 1 - lane, value);
-        if (!wave_any(state == missing))
-          break;
-      }
+      const State state = await(end, value, tile < few_tiles ? 0 : 500);
       const LaneMask complete = ballot(state == running_total);
       const unsigned last = complete == 0 ? wave_size() - 1 : __builtin_ctzll(complete);
       for (unsigned delta = 1; delta < wave_size(); delta *= 2)

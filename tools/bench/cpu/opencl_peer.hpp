@@ -52,9 +52,9 @@ private:
     const cl::Buffer& buffer = buffers_.emplace_back(queue_, data.values.begin(), data.values.end(), false);
     kernel_.setArg(position, buffer);
     if (data.is_written)
-      readers_.emplace_back([this, buffer, count = data.values.size()] {
+      readers_.emplace_back([this, index = buffers_.size() - 1, count = data.values.size()] {
         std::vector<T> values(count);
-        cl::copy(queue_, buffer, values.begin(), values.end());
+        cl::copy(queue_, buffers_[index], values.begin(), values.end());
         return std::vector<float>(values.begin(), values.end());
       });
   }

@@ -21,7 +21,6 @@ KILN_INLINE unsigned decrement(unsigned* address, unsigned limit, Scope scope) {
 
 } // namespace kiln::dialect
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
 #define KILN_ATOMIC(name, function, scope)                                                                   \
   template <class T> KILN_INLINE T name(T* address, kiln::detail::Operand<T> value) {                        \
     return kiln::function(address, value, kiln::Scope::scope);                                               \
@@ -51,4 +50,3 @@ KILN_ATOMIC(unsafeAtomicAdd, dialect::add, device)
 #endif
 #undef KILN_ATOMICS
 #undef KILN_ATOMIC
-// NOLINTEND(bugprone-macro-parentheses)

@@ -1,7 +1,6 @@
 // <math_constants.h>.
 #pragma once
 
-// NOLINTBEGIN(modernize-use-std-numbers)
 #define CUDART_INF __builtin_inf()
 #define CUDART_INF_F __builtin_inff()
 #define CUDART_NAN __builtin_nan("")
@@ -38,4 +37,3 @@
 #define CUDART_LG2_F 0.30102999566398120F
 #define CUDART_LGE 0.43429448190325183
 #define CUDART_LGE_F 0.43429448190325183F
-// NOLINTEND(modernize-use-std-numbers)

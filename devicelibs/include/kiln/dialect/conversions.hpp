@@ -24,7 +24,6 @@ template <class T> KILN_INLINE T directed() {
 
 } // namespace kiln::dialect
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and lists
 #define KILN_ROUNDED(Result, name, parameters, result)                                                       \
   KILN_INLINE Result name##_rn parameters { _Pragma("clang fp contract(off)") return result; }               \
   template <class... Operands> KILN_INLINE Result name##_rz(Operands...) {                                   \
@@ -84,7 +83,6 @@ KILN_INTEGER_CONVERSIONS(double, double, double)
 KILN_SAME_BITS(float, float, int, int)
 KILN_SAME_BITS(float, float, uint, unsigned)
 KILN_SAME_BITS(double, double, longlong, long long)
-// NOLINTEND(bugprone-macro-parentheses)
 
 KILN_INLINE int __double2hiint(double x) { return static_cast<int>(__double_as_longlong(x) >> 32); }
 KILN_INLINE int __double2loint(double x) { return static_cast<int>(__double_as_longlong(x)); }

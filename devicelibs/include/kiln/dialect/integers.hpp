@@ -91,7 +91,6 @@ KILN_INLINE unsigned __byte_perm(unsigned x, unsigned y, unsigned selector) {
   return result;
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define KILN_DOT(T, Bytes)                                                                                   \
   KILN_INLINE T __dp4a(Bytes a, Bytes b, T c) {                                                              \
     return static_cast<T>(static_cast<unsigned>(c) + (a.x * b.x) + (a.y * b.y) + (a.z * b.z) + (a.w * b.w)); \
@@ -151,4 +150,3 @@ KILN_PACKED_SIGNS(absdiff, abs(a - b))
 #undef KILN_PACKED_SIGNS
 #undef KILN_PACKED
 #undef KILN_PACKED_OF
-// NOLINTEND(bugprone-macro-parentheses)

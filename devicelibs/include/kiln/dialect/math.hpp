@@ -18,7 +18,6 @@ concept Real = __is_floating_point(T);
 
 } // namespace kiln::dialect
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and lists
 // In `parameters`, T is float or double.
 #define KILN_LIBM(Result, name, parameters, arguments)                                                       \
   extern "C" Result(double) name(parameters(double)) noexcept;                                               \
@@ -108,8 +107,7 @@ template <class T> KILN_INLINE T rsqrt(T x) {
 template <class T> inline T sine_of_turns(T x, int quarters) {
   const T turn = x - (2 * ::rint(x / 2));
   const T nearest = ::rint(2 * turn);
-  const T angle =
-      (turn - (nearest / 2)) * static_cast<T>(3.14159265358979323846); // NOLINT(modernize-use-std-numbers)
+  const T angle = (turn - (nearest / 2)) * static_cast<T>(3.14159265358979323846);
   const int quadrant = (__builtin_isnan(turn) ? 0 : static_cast<int>(nearest)) + quarters;
   const T magnitude = (quadrant & 1) != 0 ? ::cos(angle) : ::sin(angle);
   return (quadrant & 2) != 0 ? 0 - magnitude : magnitude;
@@ -125,7 +123,6 @@ template <class T> KILN_INLINE T rcbrt(T x) { return 1 / ::cbrt(x); }
 template <class T> KILN_INLINE T rhypot(T x, T y) { return 1 / ::hypot(x, y); }
 template <class T> KILN_INLINE T norm3d(T x, T y, T z) { return ::hypot(::hypot(x, y), z); }
 template <class T> KILN_INLINE T rnorm3d(T x, T y, T z) { return 1 / norm3d(x, y, z); }
-// NOLINTNEXTLINE(modernize-use-std-numbers)
 template <class T> KILN_INLINE T normcdf(T x) {
   return ::erfc(x * static_cast<T>(-0.70710678118654752440)) / 2;
 }
@@ -157,7 +154,6 @@ KILN_EXTRA(KILN_SAME, rnorm3d, KILN_THREE, (x, y, z))
     return kiln::target_is("nvidia") ? (on_nvidia) : name(x);                                                \
   }
 
-// NOLINTBEGIN(modernize-use-std-numbers)
 KILN_APPROXIMATE(sinf, kiln::intrinsic<float>("llvm.nvvm.sin.approx.f", x))
 KILN_APPROXIMATE(cosf, kiln::intrinsic<float>("llvm.nvvm.cos.approx.f", x))
 KILN_APPROXIMATE(tanf, __sinf(x) / __cosf(x))
@@ -167,9 +163,7 @@ KILN_APPROXIMATE(exp10f, __exp2f(x * 3.32192809F))
 KILN_APPROXIMATE(log2f, kiln::intrinsic<float>("llvm.nvvm.lg2.approx.f", x))
 KILN_APPROXIMATE(logf, __log2f(x) * 0.693147181F)
 KILN_APPROXIMATE(log10f, __log2f(x) * 0.301029996F)
-// NOLINTEND(modernize-use-std-numbers)
 #undef KILN_APPROXIMATE
-// NOLINTEND(bugprone-macro-parentheses)
 
 extern "C" KILN_INLINE float __tanhf(float x) noexcept { return tanhf(x); }
 extern "C" KILN_INLINE float __powf(float x, float y) noexcept {

@@ -57,7 +57,6 @@ template <class Operation, NarrowOrPair T, class... Rest> KILN_INLINE T each_hal
     return {each_half(operation, first.x, rest.x...), each_half(operation, first.y, rest.y...)};
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and operators
 #define KILN_OPERATOR(op)                                                                                    \
   template <NarrowOrPair T> KILN_INLINE T operator op(T a, T b) {                                            \
     return each_half([](float x, float y) { return x op y; }, a, b);                                         \
@@ -114,12 +113,13 @@ template <NarrowOrPair T> KILN_INLINE T fused(T a, T b, T c) {
     return kiln::dialect::each_half([](float x, float y) { return result; }, a, b);                          \
   }
 #define KILN_NARROW_MATH(name, result) KILN_UNARY_OF(h##name, result) KILN_UNARY_OF(h2##name, result)
+#define KILN_ALONE_AND_PAIRED(name, suffix, result)                                                          \
+  KILN_BINARY_OF(__h##name##suffix, result);                                                                 \
+  KILN_BINARY_OF(__h##name##2##suffix, result)
 #define KILN_NARROW_ARITHMETIC(name, result)                                                                 \
-  KILN_BINARY_OF(__h##name, result)                                                                          \
-  KILN_BINARY_OF(__h##name##2, result)                                                                       \
-  KILN_BINARY_OF(__h##name##_rn, result)                                                                     \
-  KILN_BINARY_OF(__h##name##2_rn, result) KILN_BINARY_OF(__h##name##_sat, __saturatef(result))               \
-      KILN_BINARY_OF(__h##name##2_sat, __saturatef(result))
+  KILN_ALONE_AND_PAIRED(name, , result);                                                                     \
+  KILN_ALONE_AND_PAIRED(name, _rn, result);                                                                  \
+  KILN_ALONE_AND_PAIRED(name, _sat, __saturatef(result))
 #define KILN_NARROW_COMPARISON(name, result)                                                                 \
   template <kiln::dialect::NarrowScalar T> KILN_INLINE bool __h##name(T a, kiln::detail::Operand<T> b) {     \
     const float x = a;                                                                                       \
@@ -187,4 +187,3 @@ template <kiln::dialect::NarrowOrPair T> KILN_INLINE T __lowhigh2highlow(T pair)
   KILN_INLINE Pair __floats2##name##2_rn(float x, float y) { return {x, y}; }                                \
   KILN_INLINE Pair __float22##name##2_rn(float2 pair) { return {pair.x, pair.y}; }                           \
   KILN_INLINE float2 __##name##22float2(Pair pair) { return {pair.x, pair.y}; }
-// NOLINTEND(bugprone-macro-parentheses)

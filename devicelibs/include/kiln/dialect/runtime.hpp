@@ -6,7 +6,6 @@
 
 #include <limits.h> // NOLINT(modernize-deprecated-headers): <climits> takes far longer
 
-// NOLINTBEGIN(modernize-use-std-numbers)
 #define M_E 2.7182818284590452354
 #define M_LOG2E 1.4426950408889634074
 #define M_LN2 0.69314718055994530942
@@ -19,4 +18,3 @@
 #define M_2_SQRTPI 1.12837916709551257390
 #define M_SQRT2 1.41421356237309504880
 #define M_SQRT1_2 0.70710678118654752440
-// NOLINTEND(modernize-use-std-numbers)

@@ -2,7 +2,6 @@
 
 #include <kiln/dialect/language.hpp>
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and operators
 #define KILN_VECTORS(name, T)                                                                                \
   struct name##1 { T x; };                                                                                   \
   struct alignas(2 * sizeof(T)) name##2 { T x, y; };                                                         \
@@ -101,4 +100,3 @@ template <kiln::dialect::Vector V> KILN_INLINE bool operator==(V a, const V& b) 
   return is_equal;
 }
 #endif
-// NOLINTEND(bugprone-macro-parentheses)
