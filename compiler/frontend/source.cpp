@@ -85,7 +85,7 @@ std::string explanation(const SourceText& source, llvm::StringRef diagnostics) {
   if (diagnostics.contains("<<<") || diagnostics.contains("hipLaunchKernelGGL"))
     return "\nnote: a launch in source is not supported, from the device or the host; launch each kernel "
            "through Kiln";
-  if (diagnostics.contains("__kiln_entry_for"))
+  if (diagnostics.contains("call to '__kiln_entry_for'"))
     return "\nnote: a kernel returns void; give a template its arguments, and an overloaded kernel its types";
   return {};
 }

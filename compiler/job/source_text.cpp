@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 
@@ -13,13 +14,15 @@ namespace kiln {
 SourceText SourceText::from_text(std::string text, SourceOptions options, const std::string& path) {
   if (text.size() > max_source_bytes)
     throw CompileError(fmt::format("the source is larger than the limit of {} MiB", max_source_bytes >> 20));
-  static const std::map<std::filesystem::path, Dialect> by_extension{{".cu", Dialect::cuda},
-                                                                     {".cuh", Dialect::cuda},
-                                                                     {".hip", Dialect::hip},
-                                                                     {".cl", Dialect::opencl},
-                                                                     {".clbin", Dialect::opencl_binary}};
-  if (const auto named = by_extension.find(std::filesystem::path(path).extension());
-      !options.dialect && named != by_extension.end())
+  static const std::map<std::string, Dialect> by_extension{{".cu", Dialect::cuda},
+                                                           {".cuh", Dialect::cuda},
+                                                           {".hip", Dialect::hip},
+                                                           {".cl", Dialect::opencl},
+                                                           {".clbin", Dialect::opencl_binary}};
+  std::string extension = std::filesystem::path(path).extension();
+  std::ranges::transform(extension, extension.begin(),
+                         [](unsigned char letter) { return std::tolower(letter); });
+  if (const auto named = by_extension.find(extension); !options.dialect && named != by_extension.end())
     options.dialect = named->second;
   absorb_flags(options);
   // The compiler is another process, whose working directory does not follow the application's.

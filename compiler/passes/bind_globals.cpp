@@ -7,6 +7,17 @@
 
 namespace kiln::compiler {
 
+namespace {
+
+/// Two statics of one name in one function differ only in their symbols' last number.
+std::string name_of(llvm::StringRef symbol) {
+  const std::string name = llvm::demangle(symbol);
+  const llvm::StringRef number = symbol.substr(symbol.find_last_not_of("0123456789_") + 1);
+  return symbol.starts_with("_ZZ") && !name.ends_with(std::string_view(number)) ? name + number.str() : name;
+}
+
+} // namespace
+
 void bind_globals(Unit& unit, llvm::Module& file, std::uint32_t origin, bool is_from_source) {
   std::uint32_t index = 0;
   for (llvm::GlobalVariable& global : file.globals()) {
@@ -14,7 +25,7 @@ void bind_globals(Unit& unit, llvm::Module& file, std::uint32_t origin, bool is_
       continue;
     DeviceGlobal described{.origin = origin,
                            .index = index++,
-                           .name = llvm::demangle(global.getAttribute(global_attribute).getValueAsString()),
+                           .name = name_of(global.getAttribute(global_attribute).getValueAsString()),
                            .size = file.getDataLayout().getTypeAllocSize(global.getValueType()),
                            .initial = {}};
     // One that has no value for a device stays a host variable, which validation reports.

@@ -17,7 +17,7 @@ Blocks blocks_that_can_return(llvm::Function& function) {
     for ([[maybe_unused]] const llvm::BasicBlock* block :
          llvm::inverse_depth_first_ext(exit->getParent(), found)) {
     }
-  return std::move(found);
+  return found;
 }
 
 /// A failure that code from `start` can end in, perhaps inside a function that does not return.

@@ -56,7 +56,7 @@ double occupancy(const Resources& used, unsigned wave, unsigned block, const llv
 llvm::StringRef metadata_note(std::string_view code_object) {
   const auto file = or_throw(llvm::object::ELF64LEFile::create(code_object));
   llvm::StringRef found;
-  for (const auto& section : or_throw(file.sections()))
+  for (const auto sections = or_throw(file.sections()); const auto& section : sections)
     if (section.sh_type == llvm::ELF::SHT_NOTE) {
       llvm::Error error = llvm::Error::success();
       for (const auto& note : file.notes(section, error))

@@ -3,6 +3,8 @@
 #include <job/bundle.hpp>
 #include <job/worker_pool.hpp>
 
+#include <elf.h>
+
 namespace test {
 namespace {
 
@@ -37,8 +39,9 @@ void compile_for_every_gpu(kiln::Job job) {
     }
   if (!rocm_6().empty())
     EXPECT_EQ(read_with_comgr(code_objects), expected);
+  job.output = kiln::Output::object;
   if (job.options.wavefront_size != 64 && has_cuda_toolkit())
-    EXPECT_THAT(compile_for("sm_90").code, Not(HasSubstr(".extern .func")));
+    EXPECT_EQ(read_elf(compile_for("sm_90").code).machine, EM_CUDA);
 }
 
 } // namespace

@@ -37,6 +37,17 @@ TEST(Modules, SayWhatIsNotCovered) {
               HasSubstr("in C++ any function can be one"));
 }
 
+TEST(Modules, StaticsOfOneNameAreApart) {
+  const TemporaryDirectory directory;
+  const kiln::Array<int> out(2);
+  kiln::function(
+      kiln::Source::file(directory.write(
+          "K.CU",
+          "__global__ void k(int* p) { { static int n; p[0] = ++n; } { static int n; p[1] = n += 5; } }")),
+      "k")(kiln::grid(1, 1), out);
+  EXPECT_THAT(out.to_vector(), ElementsAre(1, 5));
+}
+
 TEST(Modules, OnlyWhatAKernelReachesIsRefused) {
   const kiln::Array<int> out(1);
   kiln::function(cuda(R"(__global__ void other(unsigned* p) { asm("mov.u32 %0, %%smid;" : "=r"(*p)); }
