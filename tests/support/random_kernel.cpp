@@ -29,11 +29,11 @@ public:
   }
 
   std::string_view statement() {
+    constexpr std::string_view nested_loops = "for (int k = 0; k < r; ++k) for (int j = 0; j < r; ++j) "
+                                              "v += table[i + k * width + j] * table[k * r + j];";
     return pick({"v = F;", "v += F * F;", "y[i] = F;", "y[i] += F; v = v + x[i];", "z[i] = F;",
                  "for (int k = 0; k < r; ++k) v = v * table[k] + F;",
-                 "for (int k = 0; k <= r; ++k) v += table[i + k] * __builtin_cosf(k * a);",
-                 ("for (int k = 0; k < r; ++k) for (int j = 0; j < r; ++j) v += table[i + k * width + j] * "
-                  "table[k * r + j];"),
+                 "for (int k = 0; k <= r; ++k) v += table[i + k] * __builtin_cosf(k * a);", nested_loops,
                  "if (i % width >= r) v = F;", "if (F > 0) z[i] = F;", "if (i < r || i >= n - r) return;",
                  "{ const float p = v * U; v = p + F - p * p; }"});
   }

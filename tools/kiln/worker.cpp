@@ -25,7 +25,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 /// When the job in hand began, or zero. Whoever takes it gives the one reply.
-constinit std::atomic<Clock::time_point> job_start;
+constinit std::atomic<Clock::time_point> job_start; // NOLINT(bugprone-throwing-static-initialization)
 
 bool take_job() { return job_start.exchange({}) != Clock::time_point(); }
 
