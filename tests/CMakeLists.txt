@@ -50,3 +50,8 @@ file(GLOB programs CONFIGURE_DEPENDS programs/*.cpp)
 add_library(kiln_test_programs OBJECT EXCLUDE_FROM_ALL ${programs})
 target_compile_definitions(kiln_test_programs PRIVATE __KILN__)
 target_link_libraries(kiln_test_programs PRIVATE kiln::kiln)
+
+# `tools/dev fuzz` builds this where everything is instrumented.
+add_executable(kiln-fuzz EXCLUDE_FROM_ALL fuzz/parsers.cpp)
+target_link_libraries(kiln-fuzz PRIVATE kiln_job)
+target_link_options(kiln-fuzz PRIVATE -fsanitize=fuzzer)

@@ -155,6 +155,8 @@ std::shared_ptr<clang::CompilerInvocation> invocation_for(const Parse& parse) {
   for (const std::string& path : options.include_paths)
     invocation->getHeaderSearchOpts().AddPath(path, clang::frontend::Angled, false, true);
   invocation->getFrontendOpts().Inputs = {{main_path(parse), clang::Language::CXX}};
+  // None is skipped. This has the consumer asked about each function before its body.
+  invocation->getFrontendOpts().SkipFunctionBodies = true;
   if (is_dialect(options)) {
     invocation->getLangOpts().DeclSpecKeyword = true;
     // nvcc lets these pass, and so kernels have them.

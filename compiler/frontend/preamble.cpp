@@ -6,7 +6,7 @@
 
 #include <job/environment.hpp>
 
-#include <clang/AST/DeclCXX.h>
+#include <clang/AST/Decl.h>
 #include <clang/Lex/Lexer.h>
 #include <clang/Serialization/ASTWriter.h>
 
@@ -60,11 +60,10 @@ public:
                      compiler.getCodeGenOpts(), {}, false, false),
         is_whole_source_(is_whole_source) {}
 
-  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
-    for (clang::Decl* declaration : group)
-      if (is_whole_source_ && !declaration->isFromASTFile())
-        define_on_demand(*declaration);
-    return true;
+  bool shouldSkipFunctionBody(clang::Decl* function) override {
+    if (is_whole_source_)
+      define_on_demand(*function);
+    return false;
   }
 
 private:
@@ -185,11 +184,8 @@ Parse parse_after(const Preambles& preambles, const SourceText& source, const st
 }
 
 void define_on_demand(clang::Decl& declaration) {
-  if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(declaration))
-    for (clang::Decl* member : llvm::cast<clang::DeclContext>(declaration).noload_decls())
-      define_on_demand(*member);
-  else if (auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration);
-           function && function->doesThisDeclarationHaveABody())
+  if (auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration);
+      function && !function->isTemplated())
     function->setImplicitlyInline();
 }
 

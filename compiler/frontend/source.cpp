@@ -28,11 +28,10 @@ public:
                  llvm::LLVMContext& context, ParsedKernel& result)
       : PortableEmitter(compiler), source_(source), wanted_(wanted), context_(context), result_(result) {}
 
-  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
-    for (clang::Decl* declaration : group)
-      if (wanted_ == Wanted::kernel && !declaration->isFromASTFile())
-        define_on_demand(*declaration);
-    return PortableEmitter::HandleTopLevelDecl(group);
+  bool shouldSkipFunctionBody(clang::Decl* function) override {
+    if (wanted_ == Wanted::kernel)
+      define_on_demand(*function);
+    return false;
   }
 
   void HandleTranslationUnit(clang::ASTContext& ast) override {

@@ -29,6 +29,7 @@ std::array<int, 100> scrambled(int seed) {
 }
 
 TEST_P(Conformance, AlgorithmsAndNumeric) {
+  SKIP_ON_OPENCL("recursion");
   expect_as_host(
       [](int seed) {
         std::array values = scrambled(seed);

@@ -26,3 +26,6 @@ target_link_options(kiln_instrumented PUBLIC -fsanitize=thread)
 set_target_properties(kiln_instrumented PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_executable(races races.cpp)
 target_link_libraries(races PRIVATE kiln_instrumented)
+
+add_executable(soak EXCLUDE_FROM_ALL soak.cpp)
+target_link_libraries(soak PRIVATE kiln::kiln)

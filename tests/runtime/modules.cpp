@@ -48,6 +48,19 @@ TEST(Modules, StaticsOfOneNameAreApart) {
   EXPECT_THAT(out.to_vector(), ElementsAre(1, 5));
 }
 
+TEST(Modules, ClassesAndSharedVariablesOfOneNameAreApart) {
+  const std::string text = R"(__global__ void k(int* p) {
+    { struct S { __device__ int f() { return 1; } }; __shared__ int s; s = S().f(); p[2] = long(&s); p[0] = s; }
+    { struct S { __device__ int f() { return 2; } }; __shared__ int s; s = S().f(); p[2] -= long(&s); p[1] = s; }
+  })";
+  // A large source is precompiled.
+  for (const std::size_t padding : {0, 10000}) {
+    const kiln::Array<int> out(3);
+    kiln::function(cuda(text + std::string(padding, ' ')), "k")(kiln::grid(1, 1), out);
+    EXPECT_THAT(out.to_vector(), ElementsAre(1, 2, Not(0)));
+  }
+}
+
 TEST(Modules, OnlyWhatAKernelReachesIsRefused) {
   const kiln::Array<int> out(1);
   kiln::function(cuda(R"(__global__ void other(unsigned* p) { asm("mov.u32 %0, %%smid;" : "=r"(*p)); }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <fstream>
 #include <sstream>
 
 namespace test {
@@ -75,6 +76,24 @@ TEST(Worker, ARunawayCompileEndsAtItsLimits) {
   const Setting limit("KILN_COMPILE_MIB", "300");
   EXPECT_THAT(error_of(doubling), HasSubstr("more than 300 MiB; KILN_COMPILE_MIB"));
   compile_something_new();
+}
+
+TEST(Worker, InheritsNoDescriptorAndDoesNotMindSigchld) {
+  const TemporaryDirectory directory;
+  const std::ifstream open_file(directory.write("private", ""));
+  const auto before = std::signal(SIGCHLD, SIG_IGN);
+  const Setting new_worker("CPATH", directory / "none");
+  // SPIR-V has a child of its own to wait for.
+  EXPECT_FALSE(kiln::function(kiln::Source::text("void k() {} // ignored"), "k", {}, {.target = "spirv"})
+                   .image()
+                   .empty());
+  ASSERT_FALSE(workers().empty());
+  for (const pid_t worker : workers())
+    for (const auto& entry : std::filesystem::directory_iterator("/proc/" + std::to_string(worker) + "/fd"))
+      EXPECT_NE(read_symlink(entry.path()), directory / "private");
+  EXPECT_THROW(kiln::function(kiln::Source::text("#pragma clang __debug crash\n"), "k"), kiln::CompileError);
+  compile_something_new();
+  std::ignore = std::signal(SIGCHLD, before);
 }
 
 TEST(Worker, TheRuntimeHoldsNoLlvm) {

@@ -39,6 +39,31 @@ TEST(Builds, TheHostsFlagsDoNotChangeAKernel) {
     EXPECT_EQ(instructions_in(build_and_run(flags)), instructions_in(plain)) << flags[0];
 }
 
+TEST(Builds, TakesWhatABuildSystemGivesACompiler) {
+  const TemporaryDirectory directory;
+  const std::string source = directory.write("my kernels.cpp", R"(#include <kiln/kiln.hpp>
+    #include "start.hpp"
+    int answer() {
+      const kiln::Array<int> out{start};
+      kiln::launch(kiln::threads(1), [=] { out[0] *= FACTOR; });
+      return out.get(0);
+    })");
+  directory.write("start.hpp", "constexpr int start = 21;");
+  const std::string main = directory.write("main.cpp", "int answer(); int main() { return answer(); }");
+  const std::string options =
+      '@' + directory.write("options", "-O2 -fPIC\r\n-DFACTOR=2 -flto=thin -fsanitize=address,undefined");
+  output_of({tool("kiln-c++"), options, "-MD", "-c", source, "-o", directory / "k.o"});
+  EXPECT_THAT(read_file(directory / "k.d"), HasSubstr("start.hpp"));
+  output_of({"ar", "rc", directory / "libk.a", directory / "k.o"});
+  output_of({tool("kiln-c++"), options, "-fuse-ld=lld-22", "-shared", directory / "k.o", "-o",
+             directory / "libk.so"});
+  for (const char* library : {"libk.a", "libk.so"}) {
+    output_of(
+        {tool("kiln-c++"), options, "-fuse-ld=lld-22", main, directory / library, "-o", directory / "app"});
+    EXPECT_THAT(run({directory / "app"}), testing::FieldsAre(42, "", "")) << library;
+  }
+}
+
 TEST(Builds, ACMakeProjectKeepsGccForItsOtherFiles) {
   const TemporaryDirectory directory;
   output_of({"cmake", "-G", "Ninja", "-S", program(""), "-B", directory / "build", "-DCMAKE_CXX_COMPILER=g++",
