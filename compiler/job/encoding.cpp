@@ -14,6 +14,34 @@
 
 namespace kiln {
 namespace {
+
+/// Of the bytes that this thread is decoding.
+thread_local std::size_t input_size = 0;
+
+} // namespace
+} // namespace kiln
+
+// cereal's own would allocate whatever a size says, and take any byte for a bool.
+namespace cereal {
+
+// NOLINTBEGIN(misc-use-internal-linkage): cereal finds these by argument-dependent lookup
+void serialize(BinaryInputArchive& archive, SizeTag<size_type&>& tag) {
+  archive(tag.size);
+  if (tag.size > kiln::input_size)
+    throw Exception("a size is larger than all of it");
+}
+
+void load(BinaryInputArchive& archive, bool& value) {
+  std::uint8_t byte = 0;
+  archive(byte);
+  value = byte != 0;
+}
+// NOLINTEND(misc-use-internal-linkage)
+
+} // namespace cereal
+
+namespace kiln {
+namespace {
 /// Raise it with any change to fields.hpp.
 constexpr std::uint32_t encoding_version = 3;
 } // namespace
@@ -46,6 +74,7 @@ template <class T> std::string encode(const T& value) {
 }
 
 template <class T> T decode(std::string_view bytes) {
+  input_size = bytes.size();
   std::istringstream stream{std::string(bytes)};
   try {
     cereal::BinaryInputArchive archive(stream);

@@ -88,6 +88,12 @@ template <class T> std::string write(const T& value) {
   return bytes;
 }
 
-template <class T> T read(std::string_view bytes) { return from_json<T>(Json::from_cbor(bytes)); }
+/// Throws `Error` for nesting that could overflow the stack of the library's parser, which has no limit.
+void require_shallow(std::string_view cbor);
+
+template <class T> T read(std::string_view bytes) {
+  require_shallow(bytes);
+  return from_json<T>(Json::from_cbor(bytes));
+}
 
 } // namespace kiln::stored

@@ -3,6 +3,9 @@
 
 #include <kiln/stream.hpp>
 
+#include <job/bundle.hpp>
+#include <job/encoding.hpp>
+
 namespace test {
 namespace {
 
@@ -170,6 +173,18 @@ TEST_F(Bundles, OfVersion1StillOpen) {
   output_of({tool("kiln"), "compile", stored / "version-1.jobs", "--target", target, "-o", bundle});
   EXPECT_THAT(answer_from_bundle({"everything"}), loads("printed 42\n42", "a bundle"));
   EXPECT_THAT(output_of({tool("kiln"), "inspect", bundle}), HasSubstr("Axpy(float"));
+}
+
+TEST(Parsers, RefuseEndlessNestingAndSizes) {
+  for (const char opening : {'\x81', '\x7F'})
+    EXPECT_THAT(
+        MESSAGE_OF(kiln::Error,
+                   kiln::read_recording(kiln::recording_format.wrap(std::string(1 << 20, opening)), "deep")),
+        HasSubstr("it is corrupt"));
+  // The name's size follows the version, and says 4 GiB.
+  std::string options = kiln::encode(kiln::Options());
+  options[8] = 1;
+  EXPECT_THAT(MESSAGE_OF(kiln::Error, kiln::decode<kiln::Options>(options)), HasSubstr("a size is larger"));
 }
 
 } // namespace
