@@ -5,6 +5,7 @@
 
 #include <job/bundle.hpp>
 #include <job/encoding.hpp>
+#include <kiln/error.hpp>
 
 namespace test {
 namespace {

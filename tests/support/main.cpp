@@ -4,6 +4,8 @@
 #include <gmock/gmock.h>
 
 int main(int argc, char** argv) try {
+  // `tools/dev asan` preloads a sanitiser, which is not for the programs that the tests start.
+  unsetenv("LD_PRELOAD");
   // The tests count compiles, and must leave the user's own cache alone.
   const test::TemporaryDirectory directory;
   const test::Setting cache("KILN_CACHE_DIR", directory / "cache");
