@@ -8,8 +8,10 @@
 #include <kiln/error.hpp>
 
 #include <clang/AST/ASTConsumer.h>
+#include <clang/AST/Decl.h>
 #include <clang/Driver/CreateInvocationFromArgs.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Pragma.h>
 #include <clang/Lex/Preprocessor.h>
@@ -80,6 +82,18 @@ private:
   RecordingFileSystem& recorder_;
 };
 
+/// Makes each function inline. That must come before its body is parsed, or Clang would give the body's
+/// statics and classes of one name the same symbol.
+class DefineOnDemand : public clang::ASTConsumer {
+public:
+  bool shouldSkipFunctionBody(clang::Decl* declaration) override {
+    if (auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration);
+        function && !function->isTemplated())
+      function->setImplicitlyInline();
+    return false;
+  }
+};
+
 class ParseAction : public clang::ASTFrontendAction {
 public:
   ParseAction(const Parse& parse, Parse::MakeConsumer make_consumer, RecordingFileSystem& recorder)
@@ -97,7 +111,14 @@ protected:
     if (is_dialect(parse_.options))
       compiler.getPreprocessor().getIdentifierTable().get("__noinline__", clang::tok::kw___noinline__);
     compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(recorder_));
-    return make_consumer_(compiler);
+    if (!parse_.defines_on_demand)
+      return make_consumer_(compiler);
+    // None is skipped. This has the first consumer asked about each function before its body.
+    compiler.getFrontendOpts().SkipFunctionBodies = true;
+    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    consumers.push_back(std::make_unique<DefineOnDemand>());
+    consumers.push_back(make_consumer_(compiler));
+    return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
   }
 
 private:
@@ -155,8 +176,6 @@ std::shared_ptr<clang::CompilerInvocation> invocation_for(const Parse& parse) {
   for (const std::string& path : options.include_paths)
     invocation->getHeaderSearchOpts().AddPath(path, clang::frontend::Angled, false, true);
   invocation->getFrontendOpts().Inputs = {{main_path(parse), clang::Language::CXX}};
-  // None is skipped. This has the consumer asked about each function before its body.
-  invocation->getFrontendOpts().SkipFunctionBodies = true;
   if (is_dialect(options)) {
     invocation->getLangOpts().DeclSpecKeyword = true;
     // nvcc lets these pass, and so kernels have them.

@@ -25,6 +25,8 @@ struct Parse {
   Preambles precompiled = {};
   /// Whether it is to be precompiled.
   bool is_prefix = false;
+  /// Whether a function goes without code unless a kernel reaches it.
+  bool defines_on_demand = false;
 
   struct Result {
     bool has_errors = false;

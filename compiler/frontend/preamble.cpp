@@ -6,7 +6,6 @@
 
 #include <job/environment.hpp>
 
-#include <clang/AST/Decl.h>
 #include <clang/Lex/Lexer.h>
 #include <clang/Serialization/ASTWriter.h>
 
@@ -52,31 +51,16 @@ SourceText preamble_of(const SourceText& source) {
           .options = source.options};
 }
 
-class Precompiler : public clang::PCHGenerator {
-public:
-  Precompiler(clang::CompilerInstance& compiler, std::shared_ptr<clang::PCHBuffer> buffer,
-              bool is_whole_source)
-      : PCHGenerator(compiler.getPreprocessor(), compiler.getModuleCache(), "", "", std::move(buffer),
-                     compiler.getCodeGenOpts(), {}, false, false),
-        is_whole_source_(is_whole_source) {}
-
-  bool shouldSkipFunctionBody(clang::Decl* function) override {
-    if (is_whole_source_)
-      define_on_demand(*function);
-    return false;
-  }
-
-private:
-  bool is_whole_source_;
-};
-
 std::shared_ptr<const Preamble> precompile(const SourceText& part, const Preambles& before) {
   const auto buffer = std::make_shared<clang::PCHBuffer>();
   std::string text;
   Parse parse = parse_after(before, part, "", text);
   parse.is_prefix = true;
+  parse.defines_on_demand = !before.empty();
   Parse::Result result = parse.run([&](clang::CompilerInstance& compiler) {
-    return std::make_unique<Precompiler>(compiler, buffer, !before.empty());
+    return std::make_unique<clang::PCHGenerator>(
+        compiler.getPreprocessor(), compiler.getModuleCache(), "", "", buffer, compiler.getCodeGenOpts(),
+        llvm::ArrayRef<std::shared_ptr<clang::ModuleFileExtension>>(), false, false);
   });
   if (result.has_errors || !buffer->IsComplete)
     return nullptr;
@@ -181,12 +165,6 @@ Parse parse_after(const Preambles& preambles, const SourceText& source, const st
           .path = source.path.empty() ? "<source>" : source.path,
           .text = text,
           .precompiled = preambles};
-}
-
-void define_on_demand(clang::Decl& declaration) {
-  if (auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration);
-      function && !function->isTemplated())
-    function->setImplicitlyInline();
 }
 
 } // namespace kiln::compiler

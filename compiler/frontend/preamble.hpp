@@ -19,8 +19,4 @@ Preambles find_preambles(const SourceText& source, bool may_be_whole, const Cach
 Parse parse_after(const Preambles& preambles, const SourceText& source, const std::string& entry,
                   std::string& text);
 
-/// Lets a function go without code unless a kernel reaches it. It must come before the body is parsed, or
-/// Clang would give the body's statics and classes of one name the same symbol.
-void define_on_demand(clang::Decl& declaration);
-
 } // namespace kiln::compiler

@@ -28,12 +28,6 @@ public:
                  llvm::LLVMContext& context, ParsedKernel& result)
       : PortableEmitter(compiler), source_(source), wanted_(wanted), context_(context), result_(result) {}
 
-  bool shouldSkipFunctionBody(clang::Decl* function) override {
-    if (wanted_ == Wanted::kernel)
-      define_on_demand(*function);
-    return false;
-  }
-
   void HandleTranslationUnit(clang::ASTContext& ast) override {
     if (ast.getDiagnostics().hasErrorOccurred())
       return;
@@ -97,10 +91,11 @@ void parse_into(ParsedKernel& parsed, Wanted wanted, const SourceText& source, c
         fmt::format("cannot compile {}: only an OpenCL device's own driver compiles OpenCL C", what));
   const auto parse = [&](const Preambles& preambles) {
     std::string text;
-    Parse::Result result =
-        parse_after(preambles, source, entry, text).run([&](clang::CompilerInstance& compiler) {
-          return std::make_unique<SourceConsumer>(compiler, source, wanted, context, parsed);
-        });
+    Parse rest = parse_after(preambles, source, entry, text);
+    rest.defines_on_demand = wanted == Wanted::kernel;
+    Parse::Result result = rest.run([&](clang::CompilerInstance& compiler) {
+      return std::make_unique<SourceConsumer>(compiler, source, wanted, context, parsed);
+    });
     parsed.used_preamble = !preambles.empty();
     parsed.dependencies.clear();
     for (const std::shared_ptr<const Preamble>& preamble : preambles)

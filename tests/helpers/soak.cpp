@@ -1,20 +1,14 @@
 // A million launches and 20,000 distinct kernels. It fails if memory still grows in the second half of
 // either.
+#include <job/resident_memory.hpp>
 #include <kiln/kiln.hpp>
 
-#include <unistd.h>
-
-#include <fstream>
 #include <functional>
 #include <iostream>
 
 namespace {
 
-double resident_mebibytes() {
-  long pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;
-  return static_cast<double>(pages * sysconf(_SC_PAGESIZE)) / (1 << 20);
-}
+double resident_mebibytes() { return static_cast<double>(kiln::resident_bytes()) / (1 << 20); }
 
 bool stays_flat(const char* what, int count, const std::function<void(int)>& step) {
   double halfway = 0;

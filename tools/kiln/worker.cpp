@@ -4,6 +4,7 @@
 #include <job/compile_limits.hpp>
 #include <job/encoding.hpp>
 #include <job/environment.hpp>
+#include <job/resident_memory.hpp>
 #include <pipeline.hpp>
 
 #include <llvm/Support/ErrorHandling.h>
@@ -14,7 +15,6 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <fstream>
 #include <thread>
 
 #include <fmt/core.h>
@@ -28,13 +28,6 @@ using Clock = std::chrono::steady_clock;
 constinit std::atomic<Clock::time_point> job_start; // NOLINT(bugprone-throwing-static-initialization)
 
 bool take_job() { return job_start.exchange({}) != Clock::time_point(); }
-
-/// The peak that `getrusage` gives would include the application's.
-std::uint64_t resident_mebibytes() {
-  std::uint64_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;
-  return (pages * sysconf(_SC_PAGESIZE)) >> 20U;
-}
 
 void give_up(const std::string& reason) {
   if (!take_job())
@@ -57,7 +50,7 @@ void watch(std::uint32_t seconds, std::uint32_t mebibytes) {
       continue;
     if (Clock::now() - start > std::chrono::seconds(seconds))
       give_up(fmt::format("the compile took more than {} s; KILN_COMPILE_SECONDS sets that limit", seconds));
-    if (resident_mebibytes() > mebibytes)
+    if ((resident_bytes() >> 20U) > mebibytes)
       give_up(fmt::format("the compile took more than {} MiB; KILN_COMPILE_MIB sets that limit", mebibytes));
   }
   _exit(0);
