@@ -9,6 +9,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 namespace kiln::compiler {
@@ -26,18 +27,30 @@ Values values_from_memory(llvm::Function& kernel) {
   return values;
 }
 
+bool is_barrier(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+  return call && call->getIntrinsicID() == llvm::Intrinsic::nvvm_barrier_cta_sync_all;
+}
+
+/// Local and shared memory end with the launch, and an image has no other variable to write.
+bool is_scratch(const llvm::Value* pointer) {
+  return llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(llvm::getUnderlyingObject(pointer));
+}
+
 bool can_do_harm(const llvm::Instruction& instruction, const Values& from_memory) {
   if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction))
     return !load->isSimple() || from_memory.contains(load->getPointerOperand());
+  if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction))
+    return !is_scratch(store->getPointerOperand()) || from_memory.contains(store->getPointerOperand());
   if (instruction.isTerminator())
     return from_memory.contains(&instruction);
   return (instruction.mayHaveSideEffects() || instruction.mayReadFromMemory()) &&
-         !llvm::isAssumeLikeIntrinsic(&instruction);
+         !llvm::isAssumeLikeIntrinsic(&instruction) && !is_barrier(instruction);
 }
 
 /// The last point outside all loops that comes before all harm, or null if the kernel can do none.
-llvm::Instruction* latest_point(llvm::Function& kernel, const llvm::DominatorTree& dominators,
-                                const llvm::LoopInfo& loops) {
+llvm::Instruction* latest_point(llvm::Function& kernel, const Values& from_memory,
+                                const llvm::DominatorTree& dominators, const llvm::LoopInfo& loops) {
   // Recording a failure does nothing on a stream that has one.
   std::vector<llvm::AtomicCmpXchgInst*> claims = instructions_of<llvm::AtomicCmpXchgInst>(kernel);
   llvm::erase_if(claims,
@@ -48,7 +61,6 @@ llvm::Instruction* latest_point(llvm::Function& kernel, const llvm::DominatorTre
     });
   };
 
-  const Values from_memory = values_from_memory(kernel);
   llvm::Instruction* point = nullptr;
   for (llvm::Instruction& instruction : llvm::instructions(kernel))
     if (can_do_harm(instruction, from_memory) && !records_failure(instruction))
@@ -58,13 +70,43 @@ llvm::Instruction* latest_point(llvm::Function& kernel, const llvm::DominatorTre
   return point;
 }
 
+/// The numbers from memory that are made before `point`, and used from there on.
+std::vector<llvm::Instruction*> live_at(llvm::Instruction& point, const Values& from_memory,
+                                        const llvm::DominatorTree& dominators) {
+  std::vector<llvm::Instruction*> live = instructions_of<llvm::Instruction>(*point.getFunction());
+  llvm::erase_if(live, [&](const llvm::Instruction* value) {
+    return !from_memory.contains(value) || value->getType()->getPrimitiveSizeInBits() == 0 ||
+           !dominators.dominates(value, &point) || llvm::none_of(value->users(), [&](const llvm::User* user) {
+             return user == &point || dominators.dominates(&point, llvm::cast<llvm::Instruction>(user));
+           });
+  });
+  return live;
+}
+
+/// NVIDIA's assembler sinks a load below a test unless both ways need its value.
+void consume(llvm::IRBuilder<>& builder, llvm::ArrayRef<llvm::Instruction*> values,
+             const StructAccess& state) {
+  llvm::Value* mixed = nullptr;
+  for (llvm::Value* value : values) {
+    llvm::Value* bits =
+        builder.CreateBitCast(value, builder.getIntNTy(value->getType()->getPrimitiveSizeInBits()));
+    bits = builder.CreateZExtOrTrunc(bits, builder.getInt32Ty());
+    mixed = mixed ? builder.CreateXor(mixed, bits) : bits;
+  }
+  if (mixed)
+    state.store(mixed, offsetof(abi::KernelState, discarded));
+}
+
+StructAccess state_of(llvm::IRBuilder<>& builder, const StructAccess& header, unsigned address_space) {
+  return {builder, builder.CreateAddrSpaceCast(header.pointer(offsetof(abi::LaunchHeader, state)),
+                                               builder.getPtrTy(address_space))};
+}
+
 } // namespace
 
 llvm::Value* load_failed_launch(llvm::IRBuilder<>& builder, const StructAccess& header,
                                 unsigned address_space) {
-  llvm::Value* state = builder.CreateAddrSpaceCast(header.pointer(offsetof(abi::LaunchHeader, state)),
-                                                   builder.getPtrTy(address_space));
-  return StructAccess(builder, state).u32(offsetof(abi::KernelState, failed_launch));
+  return state_of(builder, header, address_space).u32(offsetof(abi::KernelState, failed_launch));
 }
 
 llvm::Value* is_skipped(llvm::IRBuilder<>& builder, const StructAccess& header, llvm::Value* failed_launch) {
@@ -74,13 +116,15 @@ llvm::Value* is_skipped(llvm::IRBuilder<>& builder, const StructAccess& header, 
 }
 
 llvm::PreservedAnalyses CheckStream::run(llvm::Function& function, llvm::FunctionAnalysisManager& analyses) {
+  if (!function.hasKernelCallingConv())
+    return llvm::PreservedAnalyses::all();
+  const Values from_memory = values_from_memory(function);
+  const auto& dominators = analyses.getResult<llvm::DominatorTreeAnalysis>(function);
   llvm::Instruction* point =
-      function.hasKernelCallingConv()
-          ? latest_point(function, analyses.getResult<llvm::DominatorTreeAnalysis>(function),
-                         analyses.getResult<llvm::LoopAnalysis>(function))
-          : nullptr;
+      latest_point(function, from_memory, dominators, analyses.getResult<llvm::LoopAnalysis>(function));
   if (!point)
     return llvm::PreservedAnalyses::all();
+  const std::vector<llvm::Instruction*> live = live_at(*point, from_memory, dominators);
 
   constexpr unsigned global_address_space = 1;
   llvm::IRBuilder<> builder(&function.getEntryBlock(),
@@ -92,6 +136,10 @@ llvm::PreservedAnalyses CheckStream::run(llvm::Function& function, llvm::Functio
   create_compiler_barrier(builder);
   llvm::Instruction* end =
       llvm::SplitBlockAndInsertIfThen(is_skipped(builder, header, failed_launch), point, true);
+  if (function.getParent()->getTargetTriple().isNVPTX()) {
+    builder.SetInsertPoint(end);
+    consume(builder, live, state_of(builder, header, global_address_space));
+  }
   llvm::ReplaceInstWithInst(end, llvm::ReturnInst::Create(function.getContext()));
   return llvm::PreservedAnalyses::none();
 }

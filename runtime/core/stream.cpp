@@ -54,7 +54,7 @@ StreamState::StreamState(DeviceState& device, std::unique_ptr<backend::Queue> qu
 void StreamState::clear_failure() {
   record().values = {};
   std::atomic_ref(record().kernel).store(0);
-  const abi::KernelState healthy{.failed_launch = 0, .record = &record()};
+  const abi::KernelState healthy{.failed_launch = 0, .discarded = 0, .record = &record()};
   if (!is_abandoned_)
     queue_->copy(kernel_state_.get(), &healthy, sizeof healthy);
 }

@@ -26,6 +26,8 @@ struct FailureRecord {
 struct KernelState {
   /// The `LaunchHeader::launch` that failed, or zero. Later launches see it and do nothing.
   std::uint32_t failed_launch;
+  /// Such a launch may write anything here.
+  std::uint32_t discarded;
   FailureRecord* record;
 };
 
