@@ -14,15 +14,17 @@ namespace kiln {
 SourceText SourceText::from_text(std::string text, SourceOptions options, const std::string& path) {
   if (text.size() > max_source_bytes)
     throw CompileError(fmt::format("the source is larger than the limit of {} MiB", max_source_bytes >> 20));
-  static const std::map<std::string, Dialect> by_extension{{".cu", Dialect::cuda},
-                                                           {".cuh", Dialect::cuda},
-                                                           {".hip", Dialect::hip},
-                                                           {".cl", Dialect::opencl},
-                                                           {".clbin", Dialect::opencl_binary}};
+  using Named = std::pair<std::string_view, Dialect>;
+  constexpr auto by_extension = std::to_array<Named>({{".cu", Dialect::cuda},
+                                                      {".cuh", Dialect::cuda},
+                                                      {".hip", Dialect::hip},
+                                                      {".cl", Dialect::opencl},
+                                                      {".clbin", Dialect::opencl_binary}});
   std::string extension = std::filesystem::path(path).extension();
   std::ranges::transform(extension, extension.begin(),
                          [](unsigned char letter) { return std::tolower(letter); });
-  if (const auto named = by_extension.find(extension); !options.dialect && named != by_extension.end())
+  if (const auto* named = std::ranges::find(by_extension, extension, &Named::first);
+      !options.dialect && named != by_extension.end())
     options.dialect = named->second;
   absorb_flags(options);
   // The compiler is another process, whose working directory does not follow the application's.

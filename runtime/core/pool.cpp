@@ -44,6 +44,7 @@ void Pool::order_shared_streams(const Allocation& allocation) {
 }
 
 Allocation& Pool::take(std::size_t bytes, Memory kind) {
+  device_.backend().refuse_after_fault();
   const std::size_t capacity = rounded(bytes);
   const StreamState& stream = device_.default_stream();
   std::unique_lock lock(mutex_);

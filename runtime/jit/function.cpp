@@ -1,5 +1,4 @@
 // From a request for a kernel to the cache that should hold it, its key there, and the job that makes it.
-#include <kiln/async.hpp>
 #include <kiln/function.hpp>
 
 #include "core/access.hpp"
@@ -122,13 +121,6 @@ Kernel compile(Vendor vendor, const Source& source, std::string_view name, const
                                                             make_job, nullptr,
                                                             bind_globals(*kernel, {}, sources)),
                         is_hit);
-}
-
-std::future<Kernel> on_another_thread(std::function<Kernel()> compile) {
-  return std::async(std::launch::async, [device = Device::current(), compile = std::move(compile)] {
-    make_current(Access::state(device));
-    return compile();
-  });
 }
 
 void launch(const Shape& shape, const void* captured, const void* functor,

@@ -1,7 +1,6 @@
 #include "jit/kernel_cache.hpp"
 
 #include "core/device.hpp"
-
 #include "jit/images.hpp"
 
 #include <job/environment.hpp>
@@ -51,6 +50,8 @@ KernelCache::Lookup KernelCache::get(const Hash& key, const MakeJob& make_job) {
 KernelCache::Lookup KernelCache::get_with(const Hash& key, const MakeJob& make_job,
                                           const std::vector<Constant>& constants) {
   refuse_misplaced_call();
+  if (device_)
+    device_->backend().refuse_after_fault();
   const std::shared_ptr<Entry> entry = entry_for(key);
   const std::scoped_lock lock(entry->making);
   if (entry->kernel && !first_changed(entry->kernel->image.dependencies))

@@ -1,14 +1,13 @@
-add_executable(answer answer.cpp)
-target_link_libraries(answer PRIVATE kiln::kiln)
+foreach(helper answer exits faults forks)
+  add_executable(${helper} ${helper}.cpp)
+  target_link_libraries(${helper} PRIVATE kiln::kiln)
+endforeach()
 
 add_executable(read-with-comgr read_with_comgr.cpp)
 target_link_libraries(read-with-comgr PRIVATE amd_comgr)
 
 add_library(faulty_disk MODULE faulty_disk.cpp)
 set_target_properties(faulty_disk PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/share/kiln)
-
-add_executable(forks forks.cpp)
-target_link_libraries(forks PRIVATE kiln::kiln)
 
 # The runtime has to be instrumented too, so this builds it again.
 set(runtime_parts kiln kiln_cpu kiln_gpu kiln_cuda kiln_hip kiln_opencl kiln_job)

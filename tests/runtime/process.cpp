@@ -18,6 +18,26 @@ TEST(Process, ForkingBeforeFirstUseWorksAndAfterItIsAnError) {
                                     "Kiln was first used[^\n]*\n){3}parent: 3\n"));
 }
 
+TEST(Process, ExitIsCleanWithArraysAliveAndCompilesInFlight) {
+  for (const char* milliseconds : {"0", "10", "25", "60"})
+    EXPECT_THAT(run({"env", "KILN_CACHE_MIB=0", tool("exits"), milliseconds}),
+                testing::FieldsAre(0, "42\n", ""))
+        << milliseconds;
+}
+
+TEST(Process, EveryCallAfterAHardwareFaultSaysSo) {
+  std::vector<std::string> command{"env", tool("faults")};
+  // Without a GPU, HIP's double reports the fault.
+  if (kiln::Device::all().front().is_cpu())
+    command.insert(command.begin() + 1,
+                   {"LD_PRELOAD=" + (prefix() / "share/kiln/hip-double/lib/libamdhip64.so.7").string(),
+                    "HIP_DOUBLE_FAIL=hipModuleLaunchKernel=700"});
+  EXPECT_THAT(
+      output_of(command),
+      testing::MatchesRegex("([a-z ]+: the GPU had a hardware fault, and cannot be used until the process "
+                            "restarts: [^\n]*\\(700\\)[^\n]*\n){12}the CPU worked\n"));
+}
+
 TEST(Process, ThreadsAreCleanUnderThreadSanitizer) {
   EXPECT_THAT(run({"env", "KILN_DEVICE=cpu", tool("races")}),
               testing::FieldsAre(0, "4 compiles, 1280 launches\n", ""));

@@ -31,8 +31,10 @@ ErrorText explain(Result result) {
   return text;
 }
 
+constinit Errors errors(explain);
+
 bool open_driver() {
-  const Library library{.handle = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL), .explain = explain};
+  const Library library{.handle = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL), .errors = &errors};
   if (!library.handle)
     return false;
 #define KILN_BIND_COMMON(function, cuda, ...) library.bind(api.function, #cuda);

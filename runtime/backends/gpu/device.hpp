@@ -10,6 +10,7 @@ namespace kiln::backend::gpu {
 class GpuDevice : public Device {
 public:
   [[nodiscard]] const Description& description() const final { return description_; }
+  void refuse_after_fault() const final { driver_.launch.errors->refuse_after_fault(); }
   void* allocate(std::size_t bytes, Memory kind) final;
   void release(void* address, Memory kind) noexcept final;
   [[nodiscard]] bool can_reach(const void* address) final;

@@ -2,6 +2,7 @@
 // opened at run time, so that building Kiln needs no toolkit and running it needs no driver.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <string>
 
@@ -60,25 +61,45 @@ struct ErrorText {
 };
 using Explain = ErrorText (*)(Result);
 
-/// Throws `DeviceError` or `OutOfMemory` with the call, the code and its text.
-[[noreturn]] void fail(const char* call, Result result, ErrorText text);
+/// Turns a driver's results into exceptions. After a hardware fault, the driver serves no device of the
+/// process.
+class Errors {
+public:
+  constexpr explicit Errors(Explain explain) : explain_(explain) {}
+
+  /// Throws `DeviceError` or `OutOfMemory` with the call, the code and its text.
+  [[noreturn]] void fail(const char* call, Result result);
+
+  void refuse_after_fault() const {
+    if (fault_.load(std::memory_order_relaxed) != success)
+      throw_fault();
+  }
+
+private:
+  [[noreturn]] void throw_fault() const;
+  [[nodiscard]] std::string describe(Result result) const;
+
+  Explain explain_;
+  std::atomic<Result> fault_ = success;
+};
 
 template <class... Parameters> struct Entry {
   const char* name = nullptr;
   Result (*unchecked)(Parameters...) = nullptr;
-  Explain explain = nullptr;
+  Errors* errors = nullptr;
 
   void operator()(Parameters... arguments) const { check(unchecked(arguments...)); }
   void check(Result result) const {
     if (result != success)
-      fail(name, result, explain(result));
+      errors->fail(name, result);
+    errors->refuse_after_fault();
   }
 };
 
 /// A vendor's library, which stays open.
 struct Library {
   void* handle;
-  Explain explain;
+  Errors* errors;
 
   /// Throws `DeviceError` if there is none.
   [[nodiscard]] void* symbol(const char* name) const;
@@ -86,7 +107,7 @@ struct Library {
   template <class... Parameters> void bind(Entry<Parameters...>& entry, const char* name) const {
     entry = {.name = name,
              .unchecked = reinterpret_cast<Result (*)(Parameters...)>(symbol(name)),
-             .explain = explain};
+             .errors = errors};
   }
 };
 

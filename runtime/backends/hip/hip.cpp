@@ -58,8 +58,10 @@ void* open_library() {
   return nullptr;
 }
 
+constinit Errors errors(explain);
+
 bool open_driver() {
-  const Library library{.handle = open_library(), .explain = explain};
+  const Library library{.handle = open_library(), .errors = &errors};
   if (!library.handle)
     return false;
 #define KILN_BIND_COMMON(function, cuda, hip, ...) library.bind(api.function, #hip);

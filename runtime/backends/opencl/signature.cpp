@@ -14,7 +14,7 @@ namespace {
 /// Unknown for a struct or a typedef.
 Layout layout_of(std::string name) {
   using enum Kind;
-  static const std::map<std::string, std::pair<Kind, std::uint32_t>, std::less<>> scalars{
+  const std::map<std::string, std::pair<Kind, std::uint32_t>, std::less<>> scalars{
       {"char", {signed_integer, 1}},   {"short", {signed_integer, 2}},   {"int", {signed_integer, 4}},
       {"long", {signed_integer, 8}},   {"uchar", {unsigned_integer, 1}}, {"ushort", {unsigned_integer, 2}},
       {"uint", {unsigned_integer, 4}}, {"ulong", {unsigned_integer, 8}}, {"half", {aggregate, 2}},

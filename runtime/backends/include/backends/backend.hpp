@@ -93,6 +93,8 @@ public:
 class Device : public Resource {
 public:
   [[nodiscard]] virtual const Description& description() const = 0;
+  /// Throws `DeviceError` if the device is lost. It is for calls that would not otherwise reach the driver.
+  virtual void refuse_after_fault() const {}
   /// Null when there is too little memory.
   virtual void* allocate(std::size_t bytes, Memory kind) = 0;
   virtual void release(void* address, Memory kind) noexcept = 0;
