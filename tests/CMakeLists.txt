@@ -14,7 +14,7 @@ endforeach()
 add_library(kiln_process STATIC support/process.cpp)
 target_include_directories(kiln_process PUBLIC .)
 
-add_library(kiln_test_support STATIC support/images.cpp support/main.cpp support/random_kernel.cpp)
+add_library(kiln_test_support STATIC support/images.cpp support/main.cpp support/random_function.cpp support/random_kernel.cpp)
 target_include_directories(kiln_test_support PUBLIC ../examples ../runtime/backends)
 target_compile_definitions(kiln_test_support PUBLIC __HIP_PLATFORM_AMD__)
 target_link_libraries(kiln_test_support PUBLIC kiln::kiln kiln_job kiln_process GTest::gmock ${CMAKE_DL_LIBS})
@@ -30,13 +30,14 @@ if(KILN_CUDA_INCLUDE)
 endif()
 
 add_subdirectory(helpers)
-add_dependencies(kiln-tests answer faulty_disk forks races read-with-comgr)
+add_dependencies(kiln-tests answer exits faults faulty_disk forks races read-with-comgr)
 
 # A program of its own, since its HIP is not the real one.
 add_library(hip_double SHARED hip/double.cpp)
 target_compile_definitions(hip_double PRIVATE __HIP_PLATFORM_AMD__)
 set_target_properties(hip_double PROPERTIES OUTPUT_NAME amdhip64 SOVERSION 7 LIBRARY_OUTPUT_DIRECTORY
                                             ${PROJECT_BINARY_DIR}/share/kiln/hip-double/lib)
+add_dependencies(kiln-tests hip_double)
 add_executable(kiln-hip-tests)
 kiln_add_kernels(kiln-hip-tests SOURCES hip/back_end.cpp)
 target_link_libraries(kiln-hip-tests PRIVATE kiln_test_support hip_double)

@@ -17,6 +17,17 @@ bool is_odd(const llvm::Value* value) {
          !llvm::is_contained({1U, 8U, 16U, 32U, 64U}, value->getType()->getIntegerBitWidth());
 }
 
+/// The optimiser makes these for the closed form of a loop's sum.
+bool is_too_wide(const llvm::Value* value) {
+  return is_odd(value) && value->getType()->getIntegerBitWidth() > 64;
+}
+
+[[noreturn]] void refuse(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+  throw CompileError("OpenCL lacks integers of the width that this kernel needs for a " +
+                     (call ? call->getCalledFunction()->getName().str() : instruction.getOpcodeName()));
+}
+
 /// PoCL lacks SPIR-V's instructions for a carry.
 void expand_overflow(llvm::WithOverflowInst& call) {
   llvm::IRBuilder<> builder(&call);
@@ -86,6 +97,8 @@ public:
         if (is_odd(&instruction) || llvm::any_of(instruction.operand_values(), is_odd))
           odd.push_back(&instruction);
     for (llvm::Instruction* instruction : odd) {
+      if (is_too_wide(instruction) || llvm::any_of(instruction->operand_values(), is_too_wide))
+        refuse(*instruction);
       SetInsertPoint(instruction);
       llvm::Value* result = restate(*instruction);
       if (is_odd(instruction))
@@ -134,6 +147,30 @@ private:
     return llvm::isa<llvm::LoadInst>(access) ? cut(loaded, access) : nullptr;
   }
 
+  /// Null if it is not one of those that the optimiser narrows.
+  llvm::Value* restate_intrinsic(const llvm::IntrinsicInst& call) {
+    using namespace llvm::Intrinsic;
+    if (const auto* extreme = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&call))
+      return CreateBinaryIntrinsic(call.getIntrinsicID(), extended(extreme->getLHS(), extreme->isSigned()),
+                                   extended(extreme->getRHS(), extreme->isSigned()));
+    llvm::Value* operand = call.getArgOperand(0);
+    const unsigned bits = operand->getType()->getScalarSizeInBits();
+    switch (call.getIntrinsicID()) {
+    case llvm::Intrinsic::abs:
+      return CreateBinaryIntrinsic(llvm::Intrinsic::abs, extended(operand, true), getFalse());
+    case bswap:
+      return CreateLShr(CreateUnaryIntrinsic(bswap, zero_extended(operand)), 64 - bits);
+    case ctpop:
+      return CreateUnaryIntrinsic(ctpop, zero_extended(operand));
+    case ctlz:
+      return CreateSub(CreateBinaryIntrinsic(ctlz, zero_extended(operand), getFalse()), getInt64(64 - bits));
+    case cttz:
+      return CreateBinaryIntrinsic(cttz, CreateOr(zero_extended(operand), 1ULL << bits), getFalse());
+    default:
+      return nullptr;
+    }
+  }
+
   llvm::Value* restate(llvm::Instruction& instruction) {
     using Op = llvm::Instruction;
     const unsigned opcode = instruction.getOpcode();
@@ -149,10 +186,9 @@ private:
     if (const auto* comparison = llvm::dyn_cast<llvm::ICmpInst>(&instruction))
       return CreateICmp(comparison->getPredicate(), operand(0, comparison->isSigned()),
                         operand(1, comparison->isSigned()));
-    if (const auto* extreme = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&instruction))
-      return cut(CreateBinaryIntrinsic(extreme->getIntrinsicID(), operand(0, extreme->isSigned()),
-                                       operand(1, extreme->isSigned())),
-                 instruction);
+    if (const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction))
+      if (llvm::Value* wide = restate_intrinsic(*call))
+        return cut(wide, instruction);
     if (auto* choice = llvm::dyn_cast<llvm::SwitchInst>(&instruction)) {
       llvm::SwitchInst* wide = CreateSwitch(operand(0), choice->getDefaultDest());
       for (const auto& entry : choice->cases())
@@ -176,8 +212,7 @@ private:
     case Op::Store:
       return restate_access(instruction);
     default:
-      throw CompileError(std::string("OpenCL lacks integers of the width that this kernel needs for a ") +
-                         instruction.getOpcodeName());
+      refuse(instruction);
     }
   }
 
