@@ -154,9 +154,23 @@ std::vector<SourceOptions::Header> dialect_headers() {
        "math_functions.h", "vector_functions.h", "vector_types.h", "hip/hip_vector_types.h"});
   add("kiln/dialect/half.hpp", {"cuda_fp16.h", "hip/hip_fp16.h"});
   add("kiln/dialect/bfloat16.hpp", {"cuda_bf16.h", "hip/hip_bf16.h"});
-  add("kiln/dialect/groups.hpp",
-      {"cooperative_groups.h", "cooperative_groups/reduce.h", "hip/hip_cooperative_groups.h"});
+  add("kiln/dialect/groups.hpp", {"cooperative_groups.h", "cooperative_groups/reduce.h",
+                                  "cooperative_groups/scan.h", "hip/hip_cooperative_groups.h"});
   add("kiln/dialect/constants.hpp", {"math_constants.h"});
+  add("kiln/dialect/fp8.hpp", {"cuda_fp8.h"});
+  add("kiln/dialect/cuda_cmath.hpp", {"cuda/cmath"});
+  add("kiln/dialect/cuda_atomic.hpp", {"cuda/atomic"});
+  constexpr const char* as_cuda_std = "#include <{}>\nnamespace cuda::std {{ using namespace ::std; }}\n";
+  headers.back().text += fmt::format(as_cuda_std, "atomic");
+  for (const char* name :
+       {"array",    "atomic",   "bit",     "cassert", "cfloat",     "climits",     "cmath",   "complex",
+        "concepts", "cstddef",  "cstdint", "cstdlib", "functional", "iterator",    "limits",  "numbers",
+        "numeric",  "optional", "ratio",   "span",    "tuple",      "type_traits", "utility", "variant"})
+    headers.push_back({.name = fmt::format("cuda/std/{}", name), .text = fmt::format(as_cuda_std, name)});
+  // Sources often include these and use nothing of them.
+  for (const char* name :
+       {"cooperative_groups/memcpy_async.h", "cuda/barrier", "cuda/pipeline", "cuda/ptx", "mma.h"})
+    headers.push_back({.name = name, .text = "namespace cuda {}\nnamespace nvcuda {}\n"});
   return headers;
 }
 

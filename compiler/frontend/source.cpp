@@ -78,6 +78,11 @@ std::string explanation(const SourceText& source, llvm::StringRef diagnostics) {
   if (diagnostics.contains("<<<") || diagnostics.contains("hipLaunchKernelGGL"))
     return "\nnote: a launch in source is not supported, from the device or the host; launch each kernel "
            "through Kiln";
+  if (llvm::any_of(
+          std::array{"namespace 'cuda'", "namespace 'nvcuda'", "namespace 'cooperative_groups'", "'wmma'"},
+          [&](const char* name) { return diagnostics.contains(name); }))
+    return "\nnote: mma.h, asynchronous copies, and most of libcu++ and of cooperative groups are not "
+           "supported";
   if (diagnostics.contains("call to '__kiln_entry_for'"))
     return "\nnote: a kernel returns void; give a template its arguments, and an overloaded kernel its types";
   return {};

@@ -291,6 +291,32 @@ TEST_P(Conformance, CudaKernelsPrintAndAssert) {
       ElementsAre(2));
 }
 
+TEST_P(Conformance, CudaFloatsOfEightBitsRoundAndSaturate) {
+  SKIP_ON_OPENCL("f16");
+  expect_true({"__nv_fp8_e4m3(z).__x == 0x42", "__nv_fp8_e5m2(y).__x == 0xC5",
+               "float(__nv_fp8_e4m3(z * 7)) == 18", "float(__nv_fp8_e4m3(z * 1000)) == 448",
+               "float(__nv_fp8_e4m3(x / 1024.f)) == 2 / 512.f",
+               "__nv_cvt_float_to_fp8(y * 1e5f, __NV_NOSAT, __NV_E5M2) == 0xFC",
+               "__half(__nv_fp8_e5m2(__half(z))) == __half(z)"},
+              "#include <cuda_fp8.h>");
+}
+
+TEST_P(Conformance, CudaStdIsTheStandardLibrary) {
+  EXPECT_THAT(output_of(cuda(R"(#include <cooperative_groups/scan.h>
+    #include <cuda/atomic>
+    #include <cuda/cmath>
+    #include <cuda/pipeline>
+    #include <cuda/std/array>
+    __global__ void k(int* out) {
+      const auto tile = cooperative_groups::tiled_partition<4>(cooperative_groups::this_thread_block());
+      const cuda::std::array<int, 2> sums{inclusive_scan(tile, int(threadIdx.x)), exclusive_scan(tile, 100)};
+      out[threadIdx.x] = sums[0] + sums[1];
+      cuda::atomic_ref<int, cuda::thread_scope_device>(out[8]).fetch_add(cuda::ceil_div(7, 2), cuda::memory_order_relaxed);
+    })"),
+                        8, 9),
+              ElementsAre(0, 101, 203, 306, 4, 109, 215, 322, 32));
+}
+
 TEST_P(Conformance, CudaKernelsAreSpecialised) {
   const kiln::Kernel kernel = kiln::function(cuda(R"(__global__ void k(int n, const int* x, int* y) {
     const int i = threadIdx.x + blockDim.x * blockIdx.x;

@@ -24,6 +24,9 @@ TEST(Modules, SayWhatIsNotCovered) {
       {"__global__ void k(float* p) { *p = __fadd_rz(*p, 1); }", "rounded only to the nearest"},
       {"#include <cooperative_groups.h>\n__global__ void k() { cooperative_groups::this_grid().sync(); }",
        "over the whole grid"},
+      {"#include <mma.h>\nusing namespace nvcuda;\n__global__ void k() { wmma::fragment<int> f; }",
+       "mma.h, asynchronous copies"},
+      {"#include <cuda/barrier>\n__global__ void k(cuda::barrier<0>* b) {}", "most of libcu++"},
       {"template <class T> __global__ void k(T*) {}", "give a template its arguments"},
       {"__device__ int f(); __device__ int v = f(); __global__ void k(int* p) { *p = v; }",
        "is initialised at run time"}};

@@ -105,4 +105,19 @@ KILN_INLINE T reduce(const thread_block_tile<Size, Parent>& tile, T value, Combi
   return value;
 }
 
+template <unsigned Size, class Parent, class T, class Combine = plus<T>>
+KILN_INLINE T inclusive_scan(const thread_block_tile<Size, Parent>& tile, T value, Combine combine = {}) {
+#pragma unroll
+  for (unsigned delta = 1; delta < Size; delta *= 2)
+    if (const T before = tile.shfl_up(value, delta); tile.thread_rank() >= delta)
+      value = combine(before, value);
+  return value;
+}
+
+template <unsigned Size, class Parent, class T, class Combine = plus<T>>
+KILN_INLINE T exclusive_scan(const thread_block_tile<Size, Parent>& tile, T value, Combine combine = {}) {
+  const T before = tile.shfl_up(inclusive_scan(tile, value, combine), 1);
+  return tile.thread_rank() == 0 ? T{} : before;
+}
+
 } // namespace cooperative_groups
