@@ -86,6 +86,10 @@ kiln_status kiln_device_synchronize(const kiln_device* device) {
   return guarded([&] { KILN_REQUIRED(device)->value.synchronize(); });
 }
 
+kiln_status kiln_device_wait_for_variants(const kiln_device* device) {
+  return guarded([&] { KILN_REQUIRED(device)->value.wait_for_variants(); });
+}
+
 kiln_status kiln_memory_create(const kiln_device* device, size_t bytes, kiln_memory_kind kind,
                                kiln_memory** memory) {
   return create(memory, [&] {

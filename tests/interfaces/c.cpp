@@ -90,6 +90,7 @@ TEST_F(CApi, RunsAModuleOnAStream) {
   EXPECT_OK(kiln_event_record(stream, &events[1]));
   EXPECT_OK(kiln_copy_async(stream, values.data(), address, sizeof values));
   EXPECT_OK(kiln_stream_synchronize(stream));
+  EXPECT_OK(kiln_device_wait_for_variants(device));
   EXPECT_THAT(values, ElementsAre(7, 10, 13, 16));
   double milliseconds = -1;
   EXPECT_OK(kiln_event_milliseconds(events[0], events[1], &milliseconds));

@@ -61,6 +61,8 @@ const char* kiln_device_name(const kiln_device* device);
 /// `name` is one of those that `kiln devices --limits` lists.
 kiln_status kiln_device_limit(const kiln_device* device, const char* name, long* value);
 kiln_status kiln_device_synchronize(const kiln_device* device);
+/// Waits for the specialised builds that are being compiled, and loads them.
+kiln_status kiln_device_wait_for_variants(const kiln_device* device);
 
 typedef enum kiln_dialect {
   KILN_BY_FILE_NAME,
