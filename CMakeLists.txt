@@ -11,6 +11,10 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra $<$<BOOL:${PROJECT_IS_TOP_LEVEL}>:-Werror>)
 
+# A project that builds Kiln as a part of itself may name no build type.
+add_compile_options($<$<CONFIG:>:-O2>)
+add_compile_definitions($<$<CONFIG:>:NDEBUG>)
+
 # Clang warns when it does not unroll a loop that GCC's standard library asks it to.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 

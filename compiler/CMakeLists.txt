@@ -7,6 +7,12 @@ target_include_directories(kiln_compiler PUBLIC .)
 target_compile_definitions(kiln_compiler PUBLIC KILN_GCC_DIRECTORY="${KILN_GCC_DIRECTORY}")
 target_link_libraries(kiln_compiler PUBLIC kiln_job kiln_llvm_headers PRIVATE kiln_device_headers ${CMAKE_DL_LIBS})
 
+# Parsing these is most of the time that each file takes.
+target_precompile_headers(
+  kiln_compiler PRIVATE <fmt/format.h> <llvm/Analysis/LoopInfo.h> <llvm/Analysis/ValueTracking.h> <llvm/IR/Dominators.h>
+  <llvm/IR/IRBuilder.h> <llvm/IR/IntrinsicInst.h> <llvm/IR/Module.h> <llvm/IR/PassManager.h> <llvm/Target/TargetMachine.h>
+  <llvm/Transforms/Utils/BasicBlockUtils.h> <llvm/Transforms/Utils/Cloning.h>)
+
 set(overlay ${PROJECT_BINARY_DIR}/devicelibs/overlay.bc)
 set_source_files_properties(passes/overlay.cpp PROPERTIES COMPILE_DEFINITIONS KILN_OVERLAY="${overlay}"
                                                                OBJECT_DEPENDS ${overlay})

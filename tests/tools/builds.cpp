@@ -1,3 +1,4 @@
+#include "support/environment.hpp"
 #include "support/matchers.hpp"
 #include "support/process.hpp"
 
@@ -72,6 +73,18 @@ TEST(Builds, ACMakeProjectKeepsGccForItsOtherFiles) {
   EXPECT_THAT(output_of({directory / "build/app"}), testing::StartsWith("40 19\n"));
   EXPECT_THAT(read_file(directory / "build/CMakeFiles/app.dir/from_source.cpp.o"),
               AllOf(HasSubstr("GCC: "), Not(HasSubstr("clang version"))));
+}
+
+TEST(Builds, CcacheServesAFileWithKernels) {
+  const TemporaryDirectory directory;
+  const Setting cache("CCACHE_DIR", directory / "ccache");
+  output_of({"cmake", "-G", "Ninja", "-S", program(""), "-B", directory / "build", "-DCMAKE_CXX_COMPILER=g++",
+             "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache", "-DCMAKE_CXX_SCAN_FOR_MODULES=OFF",
+             "-DCMAKE_PREFIX_PATH=" + prefix().string()});
+  for (int build = 0; build < 2; ++build)
+    output_of({"cmake", "--build", directory / "build", "--clean-first"});
+  EXPECT_THAT(output_of({"ccache", "--print-stats"}), HasSubstr("direct_cache_hit\t2\n"));
+  EXPECT_THAT(output_of({directory / "build/app"}), testing::StartsWith("40 19\n"));
 }
 
 TEST(Builds, AnInstalledTreeCanBeMoved) {
