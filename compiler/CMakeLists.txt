@@ -7,6 +7,9 @@ target_include_directories(kiln_compiler PUBLIC .)
 target_compile_definitions(kiln_compiler PUBLIC KILN_GCC_DIRECTORY="${KILN_GCC_DIRECTORY}")
 target_link_libraries(kiln_compiler PUBLIC kiln_job kiln_llvm_headers PRIVATE kiln_device_headers ${CMAKE_DL_LIBS})
 
+# GCC sees a null pointer in Clang's own headers.
+target_compile_options(kiln_compiler PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
+
 # Parsing these is most of the time that each file takes.
 target_precompile_headers(
   kiln_compiler PRIVATE <fmt/format.h> <llvm/Analysis/LoopInfo.h> <llvm/Analysis/ValueTracking.h> <llvm/IR/Dominators.h>

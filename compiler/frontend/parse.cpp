@@ -162,6 +162,10 @@ const BaseInvocation& base_invocation(const std::string& standard) {
     if (!invocation)
       throw CompileError("Clang's driver could not set up a compile");
     invocation->getFrontendOpts().DisableFree = false;
+    // With modules, Clang looks every builtin up in the precompiled header, and loads what it finds.
+    invocation->getLangOpts().Modules = false;
+    invocation->getLangOpts().CPlusPlusModules = false;
+    invocation->getLangOpts().ModulesLocalVisibility = false;
     // Clang would otherwise print its count of errors to the application's stderr.
     invocation->getDiagnosticOpts().ShowCarets = false;
   }
