@@ -82,10 +82,12 @@ public:
     unmark_positions(*unit.module.getFunction(unit.info.symbol));
   }
 
+  /// PoCL cannot read every switch that the back end writes, and finds them again among the branches.
   [[nodiscard]] std::string optimization_pipeline() const override {
     return "always-inline,function(sroa,early-cse<memssa>,simplifycfg,loop-mssa(loop-rotate,licm),loop-"
            "simplify,lcssa,"
-           "version-checked-loops,scalarizer<load-store>,instsimplify,simplifycfg,adce),globaldce";
+           "version-checked-loops,scalarizer<load-store>,instsimplify,simplifycfg,adce,lower-switch),"
+           "globaldce";
   }
 
   void after_optimization(Unit& unit) const override {

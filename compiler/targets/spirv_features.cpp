@@ -16,7 +16,7 @@ const char* lacked_by(const llvm::Type* type) {
   // What is left of one that is only copied.
   if (type->isIntegerTy(80))
     return "long double";
-  return type->isIntOrIntVectorTy() && type->getScalarSizeInBits() > 64 ? "__int128" : nullptr;
+  return type->isIntOrIntVectorTy() && type->getScalarSizeInBits() == 128 ? "__int128" : nullptr;
 }
 
 const char* lacked_by(const llvm::CallInst& call) {

@@ -17,17 +17,6 @@ bool is_odd(const llvm::Value* value) {
          !llvm::is_contained({1U, 8U, 16U, 32U, 64U}, value->getType()->getIntegerBitWidth());
 }
 
-/// The optimiser makes these for the closed form of a loop's sum.
-bool is_too_wide(const llvm::Value* value) {
-  return is_odd(value) && value->getType()->getIntegerBitWidth() > 64;
-}
-
-[[noreturn]] void refuse(const llvm::Instruction& instruction) {
-  const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
-  throw CompileError("OpenCL lacks integers of the width that this kernel needs for a " +
-                     (call ? call->getCalledFunction()->getName().str() : instruction.getOpcodeName()));
-}
-
 /// PoCL lacks SPIR-V's instructions for a carry.
 void expand_overflow(llvm::WithOverflowInst& call) {
   llvm::IRBuilder<> builder(&call);
@@ -86,19 +75,52 @@ void expand(llvm::Instruction& instruction) {
                       }));
 }
 
+/// SPIR-V's booleans have neither arithmetic nor an order.
+void widen_boolean_arithmetic(llvm::Function& kernel) {
+  for (llvm::Instruction* instruction : instructions_of<llvm::Instruction>(kernel)) {
+    const auto* comparison = llvm::dyn_cast<llvm::ICmpInst>(instruction);
+    const auto* binary = llvm::dyn_cast<llvm::BinaryOperator>(instruction);
+    if (!(comparison || (binary && !binary->isBitwiseLogicOp())) ||
+        !instruction->getOperand(0)->getType()->isIntegerTy(1))
+      continue;
+    llvm::IRBuilder<> builder(instruction);
+    const auto operand = [&](unsigned index) {
+      return builder.CreateIntCast(instruction->getOperand(index), builder.getInt32Ty(),
+                                   comparison && comparison->isSigned());
+    };
+    llvm::Value* a = operand(0);
+    llvm::Value* b = operand(1);
+    replace_and_erase(*instruction, comparison
+                                        ? builder.CreateICmp(comparison->getPredicate(), a, b)
+                                        : builder.CreateTrunc(builder.CreateBinOp(binary->getOpcode(), a, b),
+                                                              builder.getInt1Ty()));
+  }
+}
+
+/// The back end would fold these itself, and lose the type.
+void fold_extensions_of_truncations(llvm::Function& kernel) {
+  for (llvm::CastInst* cast : instructions_of<llvm::CastInst>(kernel)) {
+    llvm::Value* whole = cast->getOperand(0);
+    if (!llvm::isa<llvm::ZExtInst, llvm::SExtInst>(cast) || !llvm::isa<llvm::TruncInst>(whole))
+      continue;
+    while (auto* cut = llvm::dyn_cast<llvm::TruncInst>(whole))
+      whole = cut->getOperand(0);
+    llvm::IRBuilder<> builder(cast);
+    const unsigned spare = cast->getDestTy()->getScalarSizeInBits() - cast->getSrcTy()->getScalarSizeInBits();
+    llvm::Value* raised = builder.CreateShl(builder.CreateZExtOrTrunc(whole, cast->getType()), spare);
+    replace_and_erase(*cast, llvm::isa<llvm::SExtInst>(cast) ? builder.CreateAShr(raised, spare)
+                                                             : builder.CreateLShr(raised, spare));
+  }
+}
+
 class Widener : llvm::IRBuilder<> {
 public:
   explicit Widener(llvm::Function& kernel) : IRBuilder(kernel.getContext()), kernel_(kernel) {}
 
   void run() {
-    std::vector<llvm::Instruction*> odd;
-    for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&kernel_))
-      for (llvm::Instruction& instruction : *block)
-        if (is_odd(&instruction) || llvm::any_of(instruction.operand_values(), is_odd))
-          odd.push_back(&instruction);
+    const std::vector<llvm::Instruction*> odd = instructions_with(kernel_, is_odd);
     for (llvm::Instruction* instruction : odd) {
-      if (is_too_wide(instruction) || llvm::any_of(instruction->operand_values(), is_too_wide))
-        refuse(*instruction);
+
       SetInsertPoint(instruction);
       llvm::Value* result = restate(*instruction);
       if (is_odd(instruction))
@@ -110,10 +132,7 @@ public:
       if (const auto* phi = llvm::dyn_cast<llvm::PHINode>(instruction))
         for (const auto [value, block] : llvm::zip(phi->incoming_values(), phi->blocks()))
           llvm::cast<llvm::PHINode>(wide_[phi])->addIncoming(zero_extended(value), block);
-    for (llvm::Instruction* instruction : odd)
-      instruction->dropAllReferences();
-    for (llvm::Instruction* instruction : odd)
-      instruction->eraseFromParent();
+    erase_together(odd);
   }
 
 private:
@@ -189,12 +208,6 @@ private:
     if (const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction))
       if (llvm::Value* wide = restate_intrinsic(*call))
         return cut(wide, instruction);
-    if (auto* choice = llvm::dyn_cast<llvm::SwitchInst>(&instruction)) {
-      llvm::SwitchInst* wide = CreateSwitch(operand(0), choice->getDefaultDest());
-      for (const auto& entry : choice->cases())
-        wide->addCase(getInt64(entry.getCaseValue()->getZExtValue()), entry.getCaseSuccessor());
-      return wide;
-    }
     switch (opcode) {
     case Op::Trunc:
     case Op::ZExt:
@@ -212,7 +225,7 @@ private:
     case Op::Store:
       return restate_access(instruction);
     default:
-      refuse(instruction);
+      refuse_width(instruction);
     }
   }
 
@@ -222,12 +235,38 @@ private:
 
 } // namespace
 
+std::vector<llvm::Instruction*> instructions_with(llvm::Function& kernel,
+                                                  bool (*matches)(const llvm::Value*)) {
+  std::vector<llvm::Instruction*> found;
+  for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&kernel))
+    for (llvm::Instruction& instruction : *block)
+      if (matches(&instruction) || llvm::any_of(instruction.operand_values(), matches))
+        found.push_back(&instruction);
+  return found;
+}
+
+void erase_together(llvm::ArrayRef<llvm::Instruction*> instructions) {
+  for (llvm::Instruction* instruction : instructions)
+    instruction->dropAllReferences();
+  for (llvm::Instruction* instruction : instructions)
+    instruction->eraseFromParent();
+}
+
+void refuse_width(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+  throw CompileError("OpenCL lacks integers of the width that this kernel needs for a " +
+                     (call ? call->getCalledFunction()->getName().str() : instruction.getOpcodeName()));
+}
+
 void lower_integers(llvm::Function& kernel) {
   for (const llvm::WeakVH& instruction :
        llvm::to_vector_of<llvm::WeakVH>(instructions_of<llvm::Instruction>(kernel)))
     if (instruction)
       expand(*llvm::cast<llvm::Instruction>(instruction));
+  split_wide_integers(kernel);
+  widen_boolean_arithmetic(kernel);
   Widener(kernel).run();
+  fold_extensions_of_truncations(kernel);
 }
 
 } // namespace kiln::compiler::spirv

@@ -25,7 +25,7 @@ void* load_for_host(unsigned first, unsigned count) {
   return dlopen((directory / "host.so").c_str(), RTLD_NOW);
 }
 
-void compare(unsigned seed, Compute* on_host, bool& has_variant) {
+void compare(unsigned seed, Compute* on_host) {
   const std::string text = random_function(seed);
   SCOPED_TRACE("seed " + std::to_string(seed) + text);
   const kiln::Kernel kernel =
@@ -51,7 +51,7 @@ void compare(unsigned seed, Compute* on_host, bool& has_variant) {
       kernel(kiln::threads(x.size()), device_x, u, device_table.data(), out);
     ASSERT_EQ(out.to_vector(), expected);
   }
-  has_variant |= !kernel.variants().empty();
+  EXPECT_THAT(kernel.variants(), testing::SizeIs(1));
 }
 
 TEST_P(Conformance, RandomKernelsAgreeWithTheHost) {
@@ -60,11 +60,9 @@ TEST_P(Conformance, RandomKernelsAgreeWithTheHost) {
   constexpr unsigned count = 12;
   void* library = load_for_host(first, count);
   ASSERT_NE(library, nullptr) << dlerror();
-  bool has_variant = false;
+
   for (unsigned seed = first; seed < first + count; ++seed)
-    compare(seed, *static_cast<Compute**>(dlsym(library, fmt::format("compute{}", seed).c_str())),
-            has_variant);
-  EXPECT_TRUE(has_variant);
+    compare(seed, *static_cast<Compute**>(dlsym(library, fmt::format("compute{}", seed).c_str())));
 }
 
 TEST_P(Conformance, AVariantKeepsTheWidthsThatTheOptimiserInvents) {
@@ -85,6 +83,19 @@ TEST_P(Conformance, AVariantKeepsTheWidthsThatTheOptimiserInvents) {
     expect_as_host(count_bits, counting<Word>(1000));
     kiln::wait_for_variants();
   }
+}
+
+TEST_P(Conformance, IntegersOfOddWidthsAgreeWithTheHost) {
+  const auto compute = []<class Wide>(Word x) {
+    const Wide a = (Wide{x} << 29U) ^ (Wide{x} * x);
+    const Wide b = x % 2 == 0 ? a + (Wide{~x} << 5U) : a * a - static_cast<Wide>(static_cast<long>(x));
+    return std::array<Word, 4>{static_cast<Word>(b), static_cast<Word>(b >> 7U), static_cast<Word>(b >> 64U),
+                               a < b};
+  };
+  const std::vector inputs = random_values<Word>(500, 0, ~Word{0});
+  expect_as_host([=](Word x) { return compute.operator()<unsigned _BitInt(65)>(x); }, inputs);
+  expect_as_host([=](Word x) { return compute.operator()<unsigned _BitInt(96)>(x); }, inputs);
+  expect_as_host([=](Word x) { return compute.operator()<unsigned _BitInt(200)>(x); }, inputs);
 }
 
 } // namespace

@@ -72,8 +72,8 @@ public:
     std::string text;
     for (const char letter : pattern)
       if (letter == 'E')
-        text += "Word(" +
-                expand(depth <= 0 || random_() % 4 == 0 ? pick(leaves) : pick(operations), depth - 1) + ')';
+        text += "((Word)(" +
+                expand(depth <= 0 || random_() % 4 == 0 ? pick(leaves) : pick(operations), depth - 1) + "))";
       else if (letter == 'S')
         text += (depth > 1 && random_() % 2 == 0 ? expand(pick(compounds), depth - 1)
                                                  : expand(pick(statements), 3)) +
