@@ -4,8 +4,15 @@
 #include "passes/overlay.hpp"
 #include "passes/passes.hpp"
 
+#include <llvm/Support/Regex.h>
+
 namespace kiln::compiler {
 namespace {
+
+bool may_print_string(const llvm::Value* format) {
+  const std::optional<llvm::StringRef> text = constant_string(format);
+  return !text || llvm::Regex("%[^[:alpha:]]*s").match(*text);
+}
 
 /// A device has no C varargs, so the arguments become an array of words.
 void lower_printf(llvm::CallInst& call, unsigned format) {
@@ -24,9 +31,12 @@ void lower_printf(llvm::CallInst& call, unsigned format) {
       value = builder.getInt64(0);
     StructAccess(builder, words).store(value, 0, index);
   }
-  replace_and_erase(call, call_named(builder, "kiln_printf", call.getType(),
-                                     {call.getArgOperand(format), words, builder.getInt64(count),
-                                      builder.getInt1(!call.use_empty())}));
+  replace_and_erase(
+      call,
+      call_named(
+          builder, may_print_string(call.getArgOperand(format)) ? "kiln_printf" : "kiln_printf_numbers",
+          call.getType(),
+          {call.getArgOperand(format), words, builder.getInt64(count), builder.getInt1(!call.use_empty())}));
 }
 
 /// The overlay has one function for all the forms of `new`, which only their symbols tell apart.

@@ -26,6 +26,12 @@ public:
       put(static_cast<const unsigned char*>(source)[index]);
   }
 
+  /// Before anything that is not whole words.
+  void write_word(uint64_t word) {
+    size_ += sizeof word;
+    store(word);
+  }
+
   void write_string(const char* text, size_t limit = ~size_t{}) {
     for (size_t index = 0; index < limit && text[index] != 0 && size_ <= kiln::max_message_bytes; ++index)
       put(text[index]);
@@ -43,10 +49,14 @@ private:
     word_ |= uint64_t{byte} << (8 * (size_ % sizeof word_));
     if (++size_ % sizeof word_ != 0)
       return;
+    store(word_);
+    word_ = 0;
+  }
+
+  void store(uint64_t word) {
     // Another thread may have made a string longer since it was measured.
     if (words_ && size_ <= kiln::max_message_bytes)
-      words_[(size_ / sizeof word_) - 1] = word_;
-    word_ = 0;
+      words_[(size_ / sizeof word) - 1] = word;
   }
 
   uint64_t* words_;
@@ -102,11 +112,7 @@ bool send(Mailbox& mailbox, const void* function, Fill fill, bool awaits_answer,
   return send(mailbox, function, fill, true, reply, reply_bytes);
 }
 
-[[gnu::noinline]] size_t write_print(Writer writer, const char* format, const uint64_t* arguments,
-                                     uint64_t count) {
-  writer.write(&count, sizeof count);
-  writer.write(arguments, count * sizeof *arguments);
-  writer.write_string(format);
+void write_strings(Writer& writer, const char* format, const uint64_t* arguments, uint64_t count) {
   uint64_t used = 0;
   for (auto found = kiln::abi::next_conversion(format); *found.begin != 0;
        found = kiln::abi::next_conversion(found.end)) {
@@ -117,17 +123,41 @@ bool send(Mailbox& mailbox, const void* function, Fill fill, bool awaits_answer,
     writer.write_string(text ? text : "(null)",
                         found.has_star_precision ? arguments[used - 2] : found.precision);
   }
+}
+
+template <bool HasStrings>
+[[gnu::noinline]] size_t write_print(Writer writer, const char* format, const uint64_t* arguments,
+                                     uint64_t count) {
+  writer.write_word(count);
+#pragma nounroll
+  for (uint64_t index = 0; index < count; ++index)
+    writer.write_word(arguments[index]);
+  writer.write_string(format);
+  if constexpr (HasStrings)
+    write_strings(writer, format, arguments, count);
   return writer.finish();
 }
 
 /// Negative if the message is too long.
-[[gnu::noinline]] int print(Mailbox& mailbox, const char* format, const uint64_t* arguments, uint64_t count,
-                            bool needs_result) {
-  const auto fill = [&](const Writer& writer) { return write_print(writer, format, arguments, count); };
+template <bool HasStrings> [[gnu::noinline]] int
+print(Mailbox& mailbox, const char* format, const uint64_t* arguments, uint64_t count, bool needs_result) {
+  const auto fill = [&](const Writer& writer) {
+    return write_print<HasStrings>(writer, format, arguments, count);
+  };
   if (fill(Writer()) > kiln::max_message_bytes)
     return -1;
   int printed = 0;
   send(mailbox, nullptr, fill, needs_result, &printed, sizeof printed);
+  return printed;
+}
+
+template <bool HasStrings>
+KILN_INLINE int print_or_fail(const char* format, const uint64_t* arguments, uint64_t count,
+                              bool needs_result) {
+  const int printed = print<HasStrings>(*kiln_mailbox(true), format, arguments, count, needs_result);
+  if (printed < 0)
+    kiln_fail("printf's format and arguments are past the limit of %zu bytes", nullptr, "%u",
+              kiln::max_message_bytes);
   return printed;
 }
 
@@ -142,11 +172,14 @@ KILN_ENTRY void kiln_hostcall(const void* function, const void* request, size_t 
 }
 
 KILN_ENTRY int kiln_printf(const char* format, const uint64_t* arguments, uint64_t count, bool needs_result) {
-  const int printed = print(*kiln_mailbox(true), format, arguments, count, needs_result);
-  if (printed < 0)
-    kiln_fail("printf's format and arguments are past the limit of %zu bytes", nullptr, "%u",
-              kiln::max_message_bytes);
-  return printed;
+  return print_or_fail<true>(format, arguments, count, needs_result);
+}
+
+/// For a format that is known to have no `%s`. Reading one is most of the code, and so of the time to
+/// compile.
+KILN_ENTRY int kiln_printf_numbers(const char* format, const uint64_t* arguments, uint64_t count,
+                                   bool needs_result) {
+  return print_or_fail<false>(format, arguments, count, needs_result);
 }
 
 KILN_ENTRY int puts(const char* text) {
@@ -156,7 +189,7 @@ KILN_ENTRY int puts(const char* text) {
 
 KILN_ENTRY int putchar(int character) {
   const uint64_t argument = static_cast<unsigned char>(character);
-  kiln_printf("%c", &argument, 1, false);
+  kiln_printf_numbers("%c", &argument, 1, false);
   return static_cast<int>(argument);
 }
 }
