@@ -10,7 +10,7 @@
 
 namespace kiln::compiler {
 
-/// The first is for the includes, and a second for the whole source.
+/// For Kiln's header, then the includes, and then the whole source.
 /// From memory or `cache`, or else newly made. One is left out where making it is unlikely to pay, or where
 /// it does not compile alone.
 Preambles find_preambles(const SourceText& source, bool may_be_whole, const CacheSettings& cache);

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <deque>
 #include <fstream>
+#include <set>
 
 namespace test {
 namespace {
@@ -194,13 +195,18 @@ TEST_F(DiskCache, AWriterThatIsKilledHoldsUpNobodyAndHitsTakeNoLock) {
 
 TEST_F(DiskCache, KeepsPrecompiledHeaders) {
   EXPECT_THAT(answer(), compiles("11"));
-  ASSERT_EQ(entries(".kiln-header").size(), 1);
-  struct stat before{};
-  struct stat after{};
-  stat(entries(".kiln-header")[0].c_str(), &before);
+  const auto inodes = [&] {
+    std::set<ino_t> found;
+    for (const auto& entry : entries(".kiln-header"))
+      if (struct stat status{}; stat(entry.c_str(), &status) == 0)
+        found.insert(status.st_ino);
+    return found;
+  };
+  const std::set<ino_t> before = inodes();
+  // For Kiln's header, and for the includes.
+  EXPECT_EQ(before.size(), 2);
   EXPECT_THAT(answer({"k<2>"}), compiles("12", "after precompiled includes"));
-  stat(entries(".kiln-header")[0].c_str(), &after);
-  EXPECT_EQ(before.st_ino, after.st_ino);
+  EXPECT_EQ(inodes(), before);
 }
 
 TEST_F(DiskCache, DropsTheLeastRecentlyUsedAndOnlyItsOwnFiles) {

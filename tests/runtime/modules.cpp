@@ -93,8 +93,8 @@ TEST(Modules, ALargeSourceIsParsedOnceAndFollowsItsHeaders) {
   testing::internal::CaptureStderr();
   EXPECT_EQ(result_of("k400"), 11407);
   EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("after precompiled"));
-  // One for its includes, and one for the rest.
-  EXPECT_EQ(count_of("precompiled", output_of({tool("kiln"), "cache", "list"})), 2);
+  // For Kiln's header, its includes, and the rest.
+  EXPECT_EQ(count_of("precompiled", output_of({tool("kiln"), "cache", "list"})), 3);
   directory.write("late.h", "__device__ int late() { return 20000; }");
   EXPECT_EQ(result_of("k1"), 21408);
   directory.write("early.h", "#define EARLY 2000");
