@@ -80,8 +80,8 @@ void widen_boolean_arithmetic(llvm::Function& kernel) {
   for (llvm::Instruction* instruction : instructions_of<llvm::Instruction>(kernel)) {
     const auto* comparison = llvm::dyn_cast<llvm::ICmpInst>(instruction);
     const auto* binary = llvm::dyn_cast<llvm::BinaryOperator>(instruction);
-    if (!(comparison || (binary && !binary->isBitwiseLogicOp())) ||
-        !instruction->getOperand(0)->getType()->isIntegerTy(1))
+    const bool needs_numbers = comparison || (binary && !binary->isBitwiseLogicOp());
+    if (!needs_numbers || !instruction->getOperand(0)->getType()->isIntegerTy(1))
       continue;
     llvm::IRBuilder<> builder(instruction);
     const auto operand = [&](unsigned index) {

@@ -88,7 +88,7 @@ TEST_P(Conformance, AVariantKeepsTheWidthsThatTheOptimiserInvents) {
 TEST_P(Conformance, IntegersOfOddWidthsAgreeWithTheHost) {
   const auto compute = []<class Wide>(Word x) {
     const Wide a = (Wide{x} << 29U) ^ (Wide{x} * x);
-    const Wide b = x % 2 == 0 ? a + (Wide{~x} << 5U) : a * a - static_cast<Wide>(static_cast<long>(x));
+    const Wide b = x % 2 == 0 ? a + (Wide{~x} << 5U) : (a * a) - static_cast<Wide>(static_cast<long>(x));
     return std::array<Word, 4>{static_cast<Word>(b), static_cast<Word>(b >> 7U), static_cast<Word>(b >> 64U),
                                a < b};
   };

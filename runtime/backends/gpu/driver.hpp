@@ -65,7 +65,7 @@ using Explain = ErrorText (*)(Result);
 /// process.
 class Errors {
 public:
-  constexpr explicit Errors(Explain explain) : explain_(explain) {}
+  constexpr explicit Errors(Explain explain) noexcept : explain_(explain) {}
 
   /// Throws `DeviceError` or `OutOfMemory` with the call, the code and its text.
   [[noreturn]] void fail(const char* call, Result result);
