@@ -15,6 +15,17 @@ TEST(Ptx, APlainKernelUsesGlobalAccessesAndNoLocalMemory) {
                     Not(HasSubstr(".local"))));
 }
 
+TEST(Ptx, TheTestOfTheStreamWaitsForNoLoad) {
+  // Without the store to the stream's state, the assembler would load the element after the test.
+  EXPECT_THAT(compile("void k(float* x) { x[0] *= 3; }", "float*", "sm_90"),
+              ContainsRegex("ld.global.*ld.global.*st.global.b32[^\n]*\\+4]"));
+  EXPECT_THAT(
+      compile("void k(int* x) { const auto s = kiln::shared<int, 64>(); s.data()[kiln::thread_id()] = 1; "
+              "kiln::barrier(); x[0] = s[7]; }",
+              "int*", "sm_90"),
+      AllOf(HasSubstr("barrier.sync"), Not(ContainsRegex("bra.*barrier.sync"))));
+}
+
 TEST(Ptx, AtomicsKeepTheirOrderAndScope) {
   const auto code = [](const std::string& call) {
     return compile("#include <atomic>\nvoid k(int* p) { p[1] = " + call + "; }", "int*", "sm_90");
