@@ -124,7 +124,8 @@ llvm::PreservedAnalyses CheckStream::run(llvm::Function& function, llvm::Functio
       latest_point(function, from_memory, dominators, analyses.getResult<llvm::LoopAnalysis>(function));
   if (!point)
     return llvm::PreservedAnalyses::all();
-  const std::vector<llvm::Instruction*> live = live_at(*point, from_memory, dominators);
+  const bool is_nvidia = function.getParent()->getTargetTriple().isNVPTX();
+  const auto live = is_nvidia ? live_at(*point, from_memory, dominators) : std::vector<llvm::Instruction*>();
 
   constexpr unsigned global_address_space = 1;
   llvm::IRBuilder<> builder(&function.getEntryBlock(),
@@ -136,7 +137,7 @@ llvm::PreservedAnalyses CheckStream::run(llvm::Function& function, llvm::Functio
   create_compiler_barrier(builder);
   llvm::Instruction* end =
       llvm::SplitBlockAndInsertIfThen(is_skipped(builder, header, failed_launch), point, true);
-  if (function.getParent()->getTargetTriple().isNVPTX()) {
+  if (is_nvidia) {
     builder.SetInsertPoint(end);
     consume(builder, live, state_of(builder, header, global_address_space));
   }

@@ -120,7 +120,6 @@ public:
   void run() {
     const std::vector<llvm::Instruction*> odd = instructions_with(kernel_, is_odd);
     for (llvm::Instruction* instruction : odd) {
-
       SetInsertPoint(instruction);
       llvm::Value* result = restate(*instruction);
       if (is_odd(instruction))

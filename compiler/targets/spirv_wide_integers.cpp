@@ -51,9 +51,7 @@ private:
   Halves halves_of(llvm::Value* value) {
     if (const auto* number = llvm::dyn_cast<llvm::ConstantInt>(value))
       return {getInt(number->getValue().trunc(low_bits)),
-              getInt(number->getValue()
-                         .getHiBits(number->getBitWidth() - low_bits)
-                         .trunc(number->getBitWidth() - low_bits))};
+              getInt(number->getValue().extractBits(number->getBitWidth() - low_bits, low_bits))};
     // What is left is undefined, and may be anything.
     return halves_.lookup_or(value, Halves{getInt64(0), llvm::Constant::getNullValue(high_type(value))});
   }

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <ranges>
 
@@ -14,14 +15,21 @@ namespace {
 /// Unknown for a struct or a typedef.
 Layout layout_of(std::string name) {
   using enum Kind;
-  const std::map<std::string, std::pair<Kind, std::uint32_t>, std::less<>> scalars{
-      {"char", {signed_integer, 1}},   {"short", {signed_integer, 2}},   {"int", {signed_integer, 4}},
-      {"long", {signed_integer, 8}},   {"uchar", {unsigned_integer, 1}}, {"ushort", {unsigned_integer, 2}},
-      {"uint", {unsigned_integer, 4}}, {"ulong", {unsigned_integer, 8}}, {"half", {aggregate, 2}},
-      {"float", {floating_point, 4}},  {"double", {floating_point, 8}}};
+  using Named = std::pair<std::string_view, std::pair<Kind, std::uint32_t>>;
+  constexpr auto scalars = std::to_array<Named>({{"char", {signed_integer, 1}},
+                                                 {"short", {signed_integer, 2}},
+                                                 {"int", {signed_integer, 4}},
+                                                 {"long", {signed_integer, 8}},
+                                                 {"uchar", {unsigned_integer, 1}},
+                                                 {"ushort", {unsigned_integer, 2}},
+                                                 {"uint", {unsigned_integer, 4}},
+                                                 {"ulong", {unsigned_integer, 8}},
+                                                 {"half", {aggregate, 2}},
+                                                 {"float", {floating_point, 4}},
+                                                 {"double", {floating_point, 8}}});
   const std::size_t digits = name.find_last_not_of("0123456789") + 1;
   const std::string count = name.substr(digits);
-  const auto found = scalars.find(name.erase(digits));
+  const auto* found = std::ranges::find(scalars, name.erase(digits), &Named::first);
   if (found == scalars.end() ||
       !(count.empty() || count == "2" || count == "3" || count == "4" || count == "8" || count == "16"))
     return {};
