@@ -4,6 +4,7 @@
 
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
 
 #include <cmath>
 
@@ -48,9 +49,22 @@ void decide(llvm::IntrinsicInst& call, bool fuses) {
                     fuses ? builder.CreateFMA(a, b, c) : builder.CreateFAdd(builder.CreateFMul(a, b), c));
 }
 
+/// Through a fence LLVM sees that a value is infinite, and converts that to zero.
+llvm::Value* moved_on_nvidia(llvm::IRBuilder<>& builder, llvm::Value* value) {
+  using namespace llvm::Intrinsic;
+  const unsigned bits = value->getType()->getScalarSizeInBits();
+  const ID move = std::array{nvvm_move_i16, nvvm_move_i32, nvvm_move_i64}.at(bits / 32);
+  llvm::CallInst* copy = builder.CreateIntrinsic(move, builder.CreateBitCast(value, builder.getIntNTy(bits)));
+  copy->getCalledFunction()->setSpeculatable();
+  return builder.CreateBitCast(copy, value->getType());
+}
+
 llvm::Value* opaque_copy(llvm::Value* value, llvm::Instruction& before) {
   llvm::IRBuilder<> builder(&before);
-  if (!before.getModule()->getTargetTriple().isAMDGCN())
+  const llvm::Triple& target = before.getModule()->getTargetTriple();
+  if (target.isNVPTX() && !value->getType()->isVectorTy())
+    return moved_on_nvidia(builder, value);
+  if (!target.isAMDGCN())
     return builder.CreateArithmeticFence(value, value->getType());
   // AMD's code generator gives a fence the wrong kind of register.
   llvm::CallInst* copy = builder.CreateCall(

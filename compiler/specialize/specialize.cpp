@@ -57,10 +57,18 @@ void merge_accesses(Unit& unit, llvm::TargetMachine& machine) {
   apply_facts(unit, kernel);
   run_passes(kernel, "instsimplify,simplifycfg,early-cse", machine);
   share_addresses(kernel);
-  run_passes(kernel,
-             "early-cse<memssa>,infer-alignment,load-"
-             "store-vectorizer,adce",
-             machine);
+  run_passes(kernel, "early-cse<memssa>,infer-alignment", machine);
+  // Two pointers that are loaded as one become integers, and what they reach can no longer be traced.
+  std::vector<llvm::LoadInst*> pointers = instructions_of<llvm::LoadInst>(kernel);
+  std::erase_if(pointers, [&](const llvm::LoadInst* load) {
+    return !load->getType()->isPointerTy() || !parameter_offset(load, unit.info);
+  });
+  for (llvm::LoadInst* load : pointers)
+    load->setVolatile(true);
+  run_passes(kernel, "load-store-vectorizer", machine);
+  for (llvm::LoadInst* load : pointers)
+    load->setVolatile(false);
+  run_passes(kernel, "adce", machine);
 }
 
 /// Tries `change` on a copy of the kernel, which takes its place if that returns true.

@@ -61,6 +61,17 @@ void keep_order_and_scope(llvm::AtomicRMWInst& atomic) {
   replace_and_erase(atomic, builder.CreateCall(instruction, {atomic.getPointerOperand(), operand}));
 }
 
+/// The code generator copies a parameter whose address escapes, and would then take an invariant load of
+/// the copy to come before the copying.
+void unmark_parameter_loads(llvm::Module& module) {
+  for (llvm::LoadInst* load : instructions_of<llvm::LoadInst>(module)) {
+    llvm::SmallVector<const llvm::Value*> objects;
+    llvm::getUnderlyingObjects(load->getPointerOperand(), objects, nullptr, 0);
+    if (llvm::any_of(objects, llvm::IsaPred<llvm::Argument>))
+      load->setMetadata(llvm::LLVMContext::MD_invariant_load, nullptr);
+  }
+}
+
 class PtxTarget final : public GpuTarget {
 public:
   explicit PtxTarget(const Target& target)
@@ -99,10 +110,11 @@ public:
            "loop-mssa(loop-rotate,licm,simple-loop-unswitch),loop(indvars,loop-deletion,loop-unroll-full),"
            "sroa,gvn,sccp,correlated-propagation,combine,dse,adce,simplifycfg,"
            "loop-simplify,lcssa,version-checked-loops,simplifycfg,loop-unroll<O3;no-runtime>,"
-           "combine,simplifycfg,check-stream),globaldce";
+           "combine,div-rem-pairs,simplifycfg,check-stream),globaldce";
   }
 
   void after_optimization(Unit& unit) const override {
+    unmark_parameter_loads(unit.module);
     if (!unit.options.fast_math)
       hide_constants_from_assembler(unit.module);
   }

@@ -63,6 +63,18 @@ TEST(Variants, NeighbouringThreadsShareWideAccessesWithNoCheckLeft) {
               AllOf(HasSubstr("global_store_dwordx4"), Not(HasSubstr("cmpswap"))));
 }
 
+TEST(Variants, PointersSideBySideAreStillTraced) {
+  kiln::Job job =
+      variant_job("void kernel(const float* x, float* y) { y[kiln::global_id()] = x[kiln::global_id()]; }",
+                  {"const float*", "float*"}, "sm_90");
+  for (const kiln::Parameter& pointer : compile(job).info.arguments.parameters) {
+    if (job.facts.launch)
+      job.facts.launch->separate.push_back(pointer.offset);
+    job.facts.values.push_back({.offset = pointer.offset, .size = 8, .mask = 15, .bits = 0});
+  }
+  EXPECT_EQ(compile(job).info.ids_per_thread, 4);
+}
+
 TEST(Variants, AKernelThatMayCommunicateKeepsItsLoadsAndItsThreads) {
   for (const std::string extra :
        {"kiln::fence();", "*(volatile float*)&y[0] = 1;", "**(float**)&y[2] = 1;",
@@ -83,6 +95,16 @@ TEST(Variants, TheAssemblerIsShownNoConstantInAnApproximateInstruction) {
     GTEST_SKIP() << "libdevice comes with the CUDA toolkit, which is not installed";
   EXPECT_THAT(variant_of("y[i] = __builtin_expf(n);").code,
               AllOf(HasSubstr("ex2.approx"), HasSubstr("%dynamic_smem_size")));
+}
+
+TEST(Variants, AnInfinityIsLeftForTheDeviceToConvert) {
+  EXPECT_THAT(variant_of("y[i] = int(x[i] / (n - 3));").code, HasSubstr("cvt.rzi.s32.f32"));
+}
+
+TEST(Variants, AParameterThatIsCopiedToTheStackIsStillRead) {
+  const std::string code =
+      variant_of("y[i] = [](int k) __attribute__((noinline)) { return k + kiln::global_id(); }(n);").code;
+  EXPECT_THAT(code, AllOf(HasSubstr("call.uni"), Not(HasSubstr("implicit-def"))));
 }
 
 TEST(Variants, ThoseOfRandomKernelsCompileForGpus) {

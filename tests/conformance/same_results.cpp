@@ -79,6 +79,29 @@ bool compare_variants(unsigned seed) {
   return !variants.empty() && variants[0].ids_per_thread > 1;
 }
 
+TEST_P(Conformance, AVariantAgreesAfterACallThatStaysAndADivisionByZero) {
+  const kiln::Kernel kernel = kiln::function(kiln::Source::text(R"(
+    [[gnu::noinline]] int shifted(int x) { return x + kiln::global_id(); }
+    void k(float zero, const float* x, int* out) {
+      out[2 * kiln::global_id()] = shifted(5);
+      out[2 * kiln::global_id() + 1] = int(x[kiln::global_id()] / zero);
+    })"),
+                                             "k", {"float", "const float*", "int*"});
+  const kiln::Array<float> x{1, -1};
+  const auto result = [&] {
+    const kiln::Array<int> out(4);
+    kernel(kiln::threads(2), 0.F, x.data(), out.data());
+    return out.to_vector();
+  };
+  const std::vector<int> general = result();
+  EXPECT_THAT(general, ElementsAre(5, testing::_, 6, testing::_));
+  for (int launch = 0; launch < 32; ++launch)
+    result();
+  kiln::wait_for_variants();
+  EXPECT_EQ(result(), general);
+  EXPECT_THAT(kernel.variants(), testing::SizeIs(1));
+}
+
 TEST_P(Conformance, VariantsOfRandomKernelsComputeTheSameBits) {
   const Setting no_recording("KILN_RECORD", "");
   // On so small a device, these launches have threads to spare.

@@ -35,7 +35,7 @@ public:
                  "for (int k = 0; k < r; ++k) v = v * table[k] + F;",
                  "for (int k = 0; k <= r; ++k) v += table[i + k] * __builtin_cosf(k * a);", nested_loops,
                  "if (i % width >= r) v = F;", "if (F > 0) z[i] = F;", "if (i < r || i >= n - r) return;",
-                 "{ const float p = v * U; v = p + F - p * p; }"});
+                 "{ const float p = v * U; v = p + F - p * p; }", "v = apart(F, table);"});
   }
 
   std::string_view pick(std::initializer_list<std::string_view> choices) {
@@ -56,7 +56,7 @@ private:
     return pick({"F + F", "F - F", "F * F", "F * F + F", "F - F * F", "F / U", "F > F ? F : F",
                  "__builtin_sinf(F)", "__builtin_powf(a, __builtin_sinf(F))",
                  "__builtin_powf(__builtin_fabsf(F), float(r))", "int(F * 1e8f) / 1e8f",
-                 "float(double(F) * a + b)"});
+                 "float(double(F) * a + b)", "int(F / (r - 1.f - (r - 1))) / 1e9f"});
   }
 
   std::mt19937 random_;
@@ -70,7 +70,9 @@ std::string random_kernel(unsigned seed) {
   for (unsigned statement = 0; statement <= seed % 4; ++statement)
     body += writer.expand(writer.statement(), static_cast<int>(seed % 3)) + '\n';
   const std::string_view type = writer.pick({"int", "int", "long"});
-  return fmt::format("void kernel(int n, int width, int r, float a, float b, kiln::Span<const float> table,\n"
+  return fmt::format("[[gnu::noinline]] float apart(float v, const kiln::Span<const float>& table) {{\n"
+                     "return v + table[kiln::global_id()];\n}}\n"
+                     "void kernel(int n, int width, int r, float a, float b, kiln::Span<const float> table,\n"
                      "            kiln::Span<const float> x, kiln::Span<float> y, kiln::Span<float> z) {{\n"
                      "const {} i = kiln::global_id(1) * width + kiln::global_id();\n"
                      "if (i >= n) return;\nfloat v = x[i];\n{}z[i] += v;\n}}\n",
