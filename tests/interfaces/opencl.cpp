@@ -37,7 +37,7 @@ protected:
 TEST_F(Opencl, PassesEachKindOfArgument) {
   const kiln::Source source =
       kiln::Source::text(R"(#include "types.h"
-    kernel void other() {}
+    kernel void other(int unused) {}
     kernel void k(global const float* in, global long* out, constant int* table, local float* tile, int2 pair, big_t big, Pair own) {
       const size_t t = get_local_id(0);
       tile[t] = in[get_global_id(0)];
@@ -64,6 +64,15 @@ TEST_F(Opencl, PassesEachKindOfArgument) {
               HasSubstr("argument 1 must be 'const float*'"));
   EXPECT_THAT(MESSAGE_OF(kiln::Error, launch(in, kiln::grid(2, 2).shared(8))),
               HasSubstr("as the argument for its pointer"));
+}
+
+TEST_F(Opencl, AKernelWithNoParametersBuildsOrIsNamedAsTheCause) {
+  try {
+    EXPECT_THAT(opencl("kernel void k() {}").kernels(), ElementsAre("k"));
+  } catch (const kiln::CompileError& error) {
+    EXPECT_THAT(error.what(),
+                AllOf(HasSubstr("(NVIDIA CUDA)"), HasSubstr("a kernel that has no parameters")));
+  }
 }
 
 TEST_F(Opencl, RunsExactlyTheThreadsAskedFor) {

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <regex>
 
 namespace kiln::backend::opencl {
 namespace {
@@ -50,14 +51,28 @@ const char* missing_feature(const OpenclDevice& device, const Image& image) {
   return nullptr;
 }
 
-void require_built(cl_int result, const OpenclDevice& device, cl_program program, const std::string& what) {
+/// NVIDIA's compiler ignores `#line`, and writes invalid PTX where it describes no parameters.
+std::string explained(const std::string& log, const std::string& what, long added_lines) {
+  const std::regex place("<kernel>:([0-9]{1,9})");
+  std::string text;
+  std::string rest = log;
+  for (std::smatch match; std::regex_search(rest, match, place); rest = match.suffix())
+    text += fmt::format("{}{}:{}", match.prefix().str(), what, std::stol(match[1]) - added_lines);
+  if (log.find("Parsing error near '}'") != std::string::npos)
+    rest += "note: NVIDIA's compiler fails on a kernel that has no parameters; give it one";
+  return text + rest;
+}
+
+void require_built(cl_int result, const OpenclDevice& device, cl_program program, const std::string& what,
+                   long added_lines = 0) {
   if (result == CL_INVALID_BUILD_OPTIONS)
     throw CompileError(
         fmt::format("cannot compile {}: {} refuses its build options", what, device.description().name));
   if (result == CL_BUILD_PROGRAM_FAILURE)
     throw CompileError(
         fmt::format("cannot compile {} for {}:\n{}", what, device.description().name,
-                    cl().GetProgramBuildInfo.text(program, device.handle(), CL_PROGRAM_BUILD_LOG)));
+                    explained(cl().GetProgramBuildInfo.text(program, device.handle(), CL_PROGRAM_BUILD_LOG),
+                              what, added_lines)));
   check("building a program", result);
 }
 
@@ -131,7 +146,8 @@ Owned<cl_program> compile(OpenclDevice& device, const SourceText& source) {
   Owned<cl_program> program(cl().CreateProgramWithSource(device.context(), 1, &characters, nullptr));
   require_built(cl().BuildProgram.unchecked(program.get(), 1, &handle, options_of(source, headers).c_str(),
                                             nullptr, nullptr),
-                device, program.get(), source.path.empty() ? "the source" : source.path);
+                device, program.get(), source.path.empty() ? "the source" : source.path,
+                std::ranges::count(text, '\n') - std::ranges::count(source.text, '\n'));
   return program;
 }
 
