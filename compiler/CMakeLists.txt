@@ -5,7 +5,7 @@ file(GLOB compiler_sources CONFIGURE_DEPENDS *.cpp frontend/*.cpp passes/*.cpp s
 add_library(kiln_compiler STATIC ${compiler_sources})
 target_include_directories(kiln_compiler PUBLIC .)
 target_compile_definitions(kiln_compiler PUBLIC KILN_GCC_DIRECTORY="${KILN_GCC_DIRECTORY}")
-target_link_libraries(kiln_compiler PUBLIC kiln_job kiln_llvm_headers PRIVATE kiln_device_headers ${CMAKE_DL_LIBS})
+target_link_libraries(kiln_compiler PUBLIC kiln_job kiln_llvm_headers PRIVATE kiln_device_abi ${CMAKE_DL_LIBS})
 
 # GCC sees a null pointer in Clang's own headers.
 target_compile_options(kiln_compiler PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)

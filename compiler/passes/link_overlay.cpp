@@ -4,14 +4,18 @@
 #include "passes/overlay.hpp"
 #include "passes/passes.hpp"
 
-#include <llvm/Support/Regex.h>
+#include <abi/print_format.hpp>
 
 namespace kiln::compiler {
 namespace {
 
 bool may_print_string(const llvm::Value* format) {
   const std::optional<llvm::StringRef> text = constant_string(format);
-  return !text || llvm::Regex("%[^[:alpha:]]*s").match(*text);
+  const std::string terminated = text.value_or("%s").str();
+  abi::Conversion found = abi::next_conversion(terminated.c_str());
+  while (found.letter != 's' && found.begin != found.end)
+    found = abi::next_conversion(found.end);
+  return found.letter == 's';
 }
 
 /// A device has no C varargs, so the arguments become an array of words.

@@ -52,6 +52,8 @@ private:
     if (const auto* number = llvm::dyn_cast<llvm::ConstantInt>(value))
       return {getInt(number->getValue().trunc(low_bits)),
               getInt(number->getValue().extractBits(number->getBitWidth() - low_bits, low_bits))};
+    if (llvm::isa<llvm::ConstantExpr>(value))
+      refuse_width(*GetInsertPoint());
     // What is left is undefined, and may be anything.
     return halves_.lookup_or(value, Halves{getInt64(0), llvm::Constant::getNullValue(high_type(value))});
   }
