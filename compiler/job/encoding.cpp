@@ -42,7 +42,7 @@ void load(BinaryInputArchive& archive, bool& value) {
 
 namespace kiln {
 namespace {
-/// Raise it with any change to fields.hpp.
+/// Raise it with any change to what is cached or embedded. Programs must then be built again.
 constexpr std::uint32_t encoding_version = 3;
 } // namespace
 

@@ -56,6 +56,18 @@ bool accepts(const Type& parameter, const ArgumentType& argument, bool has_forei
   throw Error(message);
 }
 
+/// The usual sizes need no call.
+void copy_value(std::byte* to, const void* from, std::size_t bytes) {
+  if (bytes == sizeof(int))
+    std::memcpy(to, from, sizeof(int));
+  else if (bytes == sizeof(void*))
+    std::memcpy(to, from, sizeof(void*));
+  else if (bytes == sizeof(Bytes))
+    std::memcpy(to, from, sizeof(Bytes));
+  else
+    std::memcpy(to, from, bytes);
+}
+
 /// A GPU's own addresses are reserved in the process, and cannot be read there.
 bool is_readable_on_host(const void* address) {
   char byte = 0;
@@ -97,7 +109,7 @@ public:
   template <class Name> void use_pointer(const std::byte* block, std::uint32_t offset, const Type& type,
                                          Name name) const {
     Bytes span;
-    std::memcpy(static_cast<void*>(&span), block + offset, type.value.size);
+    copy_value(reinterpret_cast<std::byte*>(&span), block + offset, type.value.size);
     const bool is_span = type.value.kind == Kind::span;
     const bool is_followed = set_reach(offset, 0, span.data() ? UINTPTR_MAX : 0);
     if (!span.data() || (is_span && span.empty()))
@@ -202,7 +214,7 @@ void pack_arguments(const CompiledKernel& kernel, const void* functor,
     }
     if (!accepts(parameter.type, *argument.type, map.has_foreign_types))
       refuse_type(position, parameter, *argument.type);
-    std::memcpy(block + parameter.offset, argument.bytes, parameter.type.value.size);
+    copy_value(block + parameter.offset, argument.bytes, parameter.type.value.size);
     const auto name = [position] { return fmt::format("argument {}", position); };
     if (argument.type->is_array && parameter.type.value.kind != Kind::pointer)
       memory.use_array(static_cast<const std::byte*>(argument.bytes), parameter.type, name);

@@ -63,6 +63,24 @@ std::string label_of(const CompiledKernel& kernel, const Shape& shape) {
                             : fmt::format("{} ({})", kernel.image.info.name, shape.name);
 }
 
+template <class Step> auto naming_errors(const CompiledKernel& kernel, const Shape& shape, Step step) {
+  try {
+    return step();
+  } catch (const DeviceError&) {
+    throw;
+  } catch (const Error& cause) {
+    throw Error(fmt::format("cannot launch {}: {}", label_of(kernel, shape), cause.what()));
+  }
+}
+
+void refuse_other_device(const CompiledKernel& kernel, const StreamState& stream) {
+  if (&stream.device() != kernel.device)
+    throw Error(
+        fmt::format("the stream is on {}{}, and the kernel runs on {}", stream.device().description().id,
+                    &stream.device().context() == &kernel.device->context() ? "" : " of another Context",
+                    kernel.device->description().id));
+}
+
 /// Null if the general kernel is to do.
 std::shared_ptr<const CompiledKernel> required_variant(const CompiledKernel& kernel, const MakeJob& make_job,
                                                        const std::byte* block,
@@ -156,23 +174,15 @@ void launch_kernel(const CompiledKernel& kernel, const MakeJob& make_job, const 
 
   std::byte* const block = spilled.empty() ? parameters.arguments.data() : spilled.data();
   const bool is_captured = stream.is_capturing();
-  Geometry geometry;
   Reaches reaches; // NOLINT(*-member-init): the same
-  try {
-    if (&stream.device() != kernel.device)
-      throw Error(
-          fmt::format("the stream is on {}{}, and the kernel runs on {}", stream.device().description().id,
-                      &stream.device().context() == &kernel.device->context() ? "" : " of another Context",
-                      kernel.device->description().id));
+  // Made in place: copying what has just been written stalls the processor.
+  const Geometry geometry = naming_errors(kernel, shape, [&] {
+    refuse_other_device(kernel, stream);
     pack_arguments(kernel, functor, arguments, stream, block, reaches);
-    geometry = plan_geometry(shape, kernel);
-    if (is_captured)
-      prepare_for_capture(kernel, globals, stream);
-  } catch (const DeviceError&) {
-    throw;
-  } catch (const Error& cause) {
-    throw Error(fmt::format("cannot launch {}: {}", label_of(kernel, shape), cause.what()));
-  }
+    return plan_geometry(shape, kernel);
+  });
+  if (is_captured)
+    naming_errors(kernel, shape, [&] { prepare_for_capture(kernel, globals, stream); });
   if (geometry.is_empty())
     return;
 

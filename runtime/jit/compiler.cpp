@@ -42,10 +42,12 @@ std::string compiler_absence() {
              : fmt::format("cannot start Kiln's compiler '{}': {}", path, last_error());
 }
 
-Image compile_in_worker(const Job& job, ContextState& context, const std::stop_token& stop) {
+Image compile_in_worker(const Job& job, ContextState& context,
+                        const std::optional<DriverAssembler>& assembler, const std::stop_token& stop) {
   if (const std::string absence = compiler_absence(); !absence.empty())
     throw CompileError(fmt::format("cannot compile {}: {}", job.description(), absence));
-  return context.workers.compile({.job = job, .cache = context.cache()}, compiler_path(), stop);
+  return context.workers.compile({.job = job, .cache = context.cache(), .assembler = assembler},
+                                 compiler_path(), stop);
 }
 
 } // namespace kiln::detail

@@ -15,6 +15,8 @@ std::string compiler_path();
 std::string compiler_absence();
 
 /// Throws `CompileError`.
-Image compile_in_worker(const Job& job, ContextState& context, const std::stop_token& stop = {});
+Image compile_in_worker(const Job& job, ContextState& context,
+                        const std::optional<DriverAssembler>& assembler = {},
+                        const std::stop_token& stop = {});
 
 } // namespace kiln::detail

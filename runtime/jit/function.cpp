@@ -127,7 +127,8 @@ void launch(const Shape& shape, const void* captured, const void* functor,
             std::span<const ArgumentView> args) {
   const CapturedKernel wanted(captured);
   DeviceState& device = shape.stream ? Access::state(*shape.stream).device() : current_device();
-  const MakeJob make_job = [wanted, &device] { return wanted.job(device.description().target, {}); };
+  const auto job = [&] { return wanted.job(device.description().target, {}); };
+  const MakeJob make_job = std::ref(job);
   const CompiledKernel& kernel = device.cache().get_for_launch(wanted.key(), make_job);
   if (!kernel.image.info.globals.empty())
     std::call_once(kernel.binds_globals, [&] { kernel.globals = bind_globals(kernel, wanted.units(), {}); });

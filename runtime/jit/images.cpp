@@ -41,9 +41,10 @@ LoadedImage load(Image image, backend::Device* device, const Effort& effort) {
   if (!device || !image.kernels.empty())
     return {.image = std::move(image)};
   Stopwatch stopwatch;
-  if (image.cubin.empty())
+  const bool was_assembled = !image.cubin.empty();
+  if (!was_assembled)
     device->assemble(image);
-  if (const double milliseconds = stopwatch.lap(); !image.cubin.empty())
+  if (const double milliseconds = stopwatch.lap(); !was_assembled && !image.cubin.empty())
     image.times.push_back({.stage = "assemble", .milliseconds = milliseconds});
   if (!effort.loads)
     return {.image = std::move(image)};
@@ -97,7 +98,9 @@ private:
       throw CompileError(fmt::format("cannot get {} for {}: {}; {}",
                                      job_.description() + job_.facts.description(), job_.target.id(), absence,
                                      reasons_));
-    LoadedImage loaded = load(compile_in_worker(job_, context_, effort_.stop), device_, effort_);
+    const auto assembler =
+        device_ && job_.output == Output::image ? device_->description().assembler : std::nullopt;
+    LoadedImage loaded = load(compile_in_worker(job_, context_, assembler, effort_.stop), device_, effort_);
     loaded.was_compiled = true;
     return loaded;
   }

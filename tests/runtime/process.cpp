@@ -25,6 +25,16 @@ TEST(Process, ExitIsCleanWithArraysAliveAndCompilesInFlight) {
         << milliseconds;
 }
 
+TEST(Process, AnImageThatIsLoadedDuringExitDoesNotHang) {
+  const TemporaryDirectory directory;
+  const std::string output = output_of({tool("exits"), "0", directory / "image"});
+  if (kiln::Device::all().front().target().starts_with("sm_"))
+    EXPECT_THAT(output,
+                AllOf(testing::StartsWith("42\n"), HasSubstr("the CUDA driver's assembler has shut down")));
+  else
+    EXPECT_EQ(output, "42\n");
+}
+
 TEST(Process, EveryCallAfterAHardwareFaultSaysSo) {
   std::vector<std::string> command{"env", tool("faults")};
   // Without a GPU, HIP's double reports the fault.

@@ -19,6 +19,8 @@
 
 #include <fmt/core.h>
 
+#include <targets/driver_assembler.hpp>
+
 namespace kiln::tool {
 namespace {
 
@@ -68,7 +70,12 @@ void refuse_jobs_if_idle(std::chrono::seconds patience) {
 Reply answer(std::string_view message) {
   try {
     const auto request = decode<Request>(message);
-    return compiler::compile(request.job, request.cache);
+    if (request.assembler)
+      compiler::prepare_assembler(*request.assembler);
+    Image image = compiler::compile(request.job, request.cache);
+    if (request.assembler)
+      compiler::assemble(*request.assembler, image);
+    return image;
   } catch (const std::exception& error) {
     return Diagnostic{.text = error.what()};
   }
@@ -93,7 +100,8 @@ int run_worker() {
       send_message(STDIN_FILENO, reply);
     refuse_jobs_if_idle(patience);
   }
-  return 0;
+  // The application waits for this, and nothing is left to save.
+  _exit(0);
 }
 
 } // namespace kiln::tool

@@ -7,10 +7,14 @@
 #include <fmt/core.h>
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <bit>
+#include <cstdlib>
+#include <filesystem>
 #include <mutex>
+#include <shared_mutex>
 
 namespace kiln::backend {
 namespace {
@@ -21,6 +25,8 @@ using namespace gpu;
 struct CudaDriver : Driver {
 #define KILN_DECLARE(function, ...) Entry<__VA_ARGS__> function;
   KILN_CUDA_FUNCTIONS(KILN_DECLARE)
+  /// Bound where it is known to launch in the stream's context, whatever is current.
+  Entry<const LaunchConfiguration*, Function, void**, void**> cuLaunchKernelEx;
 };
 constinit CudaDriver api;
 
@@ -41,6 +47,10 @@ bool open_driver() {
 #define KILN_BIND(function, ...) library.bind(api.function, #function);
   KILN_GPU_FUNCTIONS(KILN_BIND_COMMON)
   KILN_CUDA_FUNCTIONS(KILN_BIND)
+  int version = 0;
+  api.get_version.unchecked(&version);
+  if (version >= 13000)
+    library.bind(api.cuLaunchKernelEx, "cuLaunchKernelEx");
   return true;
 }
 
@@ -48,6 +58,36 @@ std::uint32_t attribute_of(int device, DeviceAttribute which) {
   int value = 0;
   api.cuDeviceGetAttribute(&value, which, device);
   return static_cast<std::uint32_t>(value);
+}
+
+/// The driver's own is beside it.
+std::string assembler_path() {
+  Dl_info driver{};
+  dladdr(reinterpret_cast<void*>(api.initialize.unchecked), &driver);
+  return std::filesystem::path(driver.dli_fname).replace_filename("libnvidia-ptxjitcompiler.so.1");
+}
+
+/// NVIDIA's assembler shuts down at exit, in the order of its loading, and hangs if it is used after that.
+std::shared_lock<std::shared_mutex> hold_assembler(const std::string& name) {
+  static auto* const in_use = new std::shared_mutex;
+  static bool has_shut_down = false;
+  [[maybe_unused]] static const int registration = [] {
+    dlopen(assembler_path().c_str(), RTLD_LAZY | RTLD_LOCAL);
+    static const pid_t owner = getpid();
+    return std::atexit([] {
+      // In a forked child, a thread that is gone may hold it.
+      if (getpid() != owner)
+        return;
+      const std::scoped_lock lock(*in_use);
+      has_shut_down = true;
+    });
+  }();
+  std::shared_lock lock(*in_use);
+  if (has_shut_down)
+    throw CompileError(fmt::format("cannot assemble {}: the process is exiting, and the CUDA driver's "
+                                   "assembler has shut down; give its bundle a cubin",
+                                   name));
+  return lock;
 }
 
 Description describe(int ordinal, int device) {
@@ -69,7 +109,9 @@ Description describe(int ordinal, int device) {
                       attribute(max_grid_z), attribute(max_shared_bytes), attribute(block_registers),
                       attribute(l2_bytes), attribute(multiprocessors), attribute(threads_per_multiprocessor),
                       attribute(wave_size), 1}},
-          .model = fmt::format("sm_{} under CUDA {}", capability, version)};
+          .model = fmt::format("sm_{} under CUDA {}", capability, version),
+          .assembler =
+              DriverAssembler{.library = assembler_path(), .processor = fmt::format("sm_{}", capability)}};
 }
 
 /// The context has one size for all its threads' stacks, which starts at 1 KiB.
@@ -141,15 +183,29 @@ public:
       api.cuDevicePrimaryCtxRelease_v2.unchecked(device_);
   }
 
+  void launch(Function function, const abi::LaunchHeader& header, Stream stream) override {
+    if (is_default(stream) || !api.cuLaunchKernelEx.unchecked) {
+      GpuDevice::launch(function, header, stream);
+      return;
+    }
+    const LaunchConfiguration configuration{.grid = header.grid_size,
+                                            .block = header.block_size,
+                                            .shared_bytes = header.dynamic_shared_bytes,
+                                            .stream = stream};
+    void* parameter = const_cast<abi::LaunchHeader*>(&header);
+    api.cuLaunchKernelEx(&configuration, function, &parameter, nullptr);
+  }
+
   void copy(void* destination, const void* source, std::size_t bytes, Stream stream) const override {
     api.cuMemcpyAsync(destination, source, bytes, stream);
   }
 
   void assemble(Image& image) override {
+    const std::shared_lock assembler = hold_assembler(image.info.name);
     const Current current(*this);
     std::array<char, 4096> log{};
     std::array options{JitOption::error_log, JitOption::error_log_bytes, JitOption::line_tables};
-    const std::uintptr_t has_lines = image.code.find("\t.loc\t") == std::string::npos ? 0 : 1;
+    const std::uintptr_t has_lines = has_line_tables(image.code) ? 1 : 0;
     // The driver takes every option's value as a pointer
     std::array<void*, 3> values{log.data(), std::bit_cast<void*>(log.size() - 1),
                                 std::bit_cast<void*>(has_lines)};

@@ -57,12 +57,7 @@ public:
       : device_(device), driver_(device.driver()), stream_(stream), owned_(std::move(owned)) {}
 
   void launch(const Program& program, const abi::LaunchHeader& header) override {
-    const Current current(device_);
-    void* parameter = const_cast<abi::LaunchHeader*>(&header);
-    const auto& grid = header.grid_size;
-    const auto& block = header.block_size;
-    driver_.launch(static_cast<const GpuProgram&>(program).function(), grid[0], grid[1], grid[2], block[0],
-                   block[1], block[2], header.dynamic_shared_bytes, stream_, &parameter, nullptr);
+    device_.launch(static_cast<const GpuProgram&>(program).function(), header, stream_);
   }
 
   void copy(void* destination, const void* source, std::size_t bytes) override {
@@ -103,9 +98,8 @@ public:
   [[nodiscard]] bool is_idle() override { return is_ready(device_, driver_.query_stream, stream_); }
 
   [[nodiscard]] bool is_capturing() override {
-    // Only the handles for a default stream, which are small numbers, depend on what is current.
     std::optional<Current> current;
-    if (reinterpret_cast<std::uintptr_t>(stream_) <= 2)
+    if (is_default(stream_))
       current.emplace(device_);
     int status = 0;
     // If this fails, so does whatever is done with the stream next.
@@ -128,6 +122,15 @@ GpuProgram::GpuProgram(GpuDevice& device, const Image& image)
                      device.driver().unload_module)) {
   const Current current(device);
   device.driver().get_function(&function_, module_.get(), image.info.symbol.c_str());
+}
+
+void GpuDevice::launch(Function function, const abi::LaunchHeader& header, Stream stream) {
+  const Current current(*this);
+  void* parameter = const_cast<abi::LaunchHeader*>(&header);
+  const auto& grid = header.grid_size;
+  const auto& block = header.block_size;
+  driver_.launch(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                 header.dynamic_shared_bytes, stream, &parameter, nullptr);
 }
 
 void* GpuDevice::allocate(std::size_t bytes, Memory kind) {

@@ -5,6 +5,7 @@
 #include <job/image.hpp>
 #include <job/job.hpp>
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,7 @@ namespace kiln {
 struct Request {
   Job job;
   CacheSettings cache;
+  std::optional<DriverAssembler> assembler = {};
 };
 
 struct CachedImage {

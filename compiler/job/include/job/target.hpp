@@ -32,4 +32,12 @@ struct Target {
   [[nodiscard]] bool runs(const Target& image) const;
 };
 
+inline bool has_line_tables(std::string_view ptx) { return ptx.find("\t.loc\t") != std::string_view::npos; }
+
+/// The library with which NVIDIA's driver turns PTX into a cubin, and the chip to do that for.
+struct DriverAssembler {
+  std::string library;
+  std::string processor;
+};
+
 } // namespace kiln

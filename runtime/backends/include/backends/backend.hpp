@@ -31,6 +31,7 @@ struct Description {
   std::string model = {};
   /// And managed memory.
   bool has_pinned_memory = true;
+  std::optional<DriverAssembler> assembler = {};
 };
 
 /// Every allocation has at least this alignment.
