@@ -48,10 +48,10 @@ enum class JitOption : int { error_log = 5, error_log_bytes = 6, line_tables = 1
 // NOLINTEND(performance-enum-size)
 
 struct LaunchConfiguration {
-  std::array<unsigned, 3> grid;
-  std::array<unsigned, 3> block;
-  unsigned shared_bytes;
-  Stream stream;
+  std::array<unsigned, 3> grid{};
+  std::array<unsigned, 3> block{};
+  unsigned shared_bytes = 0;
+  Stream stream = nullptr;
   void* attributes = nullptr;
   unsigned attribute_count = 0;
 };
