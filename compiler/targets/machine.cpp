@@ -46,9 +46,10 @@ llvm::TargetMachine& target_machine(const std::string& triple_name, const std::s
         fmt::format("unknown target '{}': LLVM {} has no such processor", processor, LLVM_VERSION_MAJOR));
   llvm::TargetOptions options;
   options.MCOptions.AsmVerbose = true;
-    // For PTX the highest level only repeats a pass that has run.
+  // For PTX the highest level only repeats a pass that has run.
   const auto level = triple.isNVPTX() ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::Aggressive;
-  machines[key].reset(target->createTargetMachine(triple, processor, features, options, llvm::Reloc::PIC_, std::nullopt, level));
+  machines[key].reset(target->createTargetMachine(triple, processor, features, options, llvm::Reloc::PIC_,
+                                                  std::nullopt, level));
   return *machines[key];
 }
 
