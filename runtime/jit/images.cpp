@@ -41,11 +41,11 @@ LoadedImage load(Image image, backend::Device* device, const Effort& effort) {
   if (!device || !image.kernels.empty())
     return {.image = std::move(image)};
   Stopwatch stopwatch;
-  const bool was_assembled = !image.cubin.empty();
-  if (!was_assembled)
+  if (image.cubin.empty()) {
     device->assemble(image);
-  if (const double milliseconds = stopwatch.lap(); !was_assembled && !image.cubin.empty())
-    image.times.push_back({.stage = "assemble", .milliseconds = milliseconds});
+    if (const double milliseconds = stopwatch.lap(); !image.cubin.empty())
+      image.times.push_back({.stage = "assemble", .milliseconds = milliseconds});
+  }
   if (!effort.loads)
     return {.image = std::move(image)};
   std::unique_ptr<backend::Program> program = device->load(image);
