@@ -1,6 +1,6 @@
-add_library(kiln_backend INTERFACE)
-target_include_directories(kiln_backend INTERFACE backends/include include)
-target_link_libraries(kiln_backend INTERFACE kiln_job ${CMAKE_DL_LIBS})
+add_library(kiln_backend STATIC backends/fork.cpp)
+target_include_directories(kiln_backend PUBLIC backends/include include)
+target_link_libraries(kiln_backend PUBLIC kiln_job ${CMAKE_DL_LIBS})
 
 add_library(kiln_cpu STATIC backends/cpu/cpu.cpp backends/cpu/shared_object.cpp)
 target_link_libraries(kiln_cpu PRIVATE kiln_backend TBB::tbb)

@@ -52,6 +52,13 @@ void decide(llvm::IntrinsicInst& call, bool fuses) {
 /// Through a fence LLVM sees that a value is infinite, and converts that to zero.
 llvm::Value* moved_on_nvidia(llvm::IRBuilder<>& builder, llvm::Value* value) {
   using namespace llvm::Intrinsic;
+  if (const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(value->getType())) {
+    llvm::Value* copy = llvm::PoisonValue::get(value->getType());
+    for (unsigned lane = 0; lane < vector->getNumElements(); ++lane)
+      copy = builder.CreateInsertElement(
+          copy, moved_on_nvidia(builder, builder.CreateExtractElement(value, lane)), lane);
+    return copy;
+  }
   const unsigned bits = value->getType()->getScalarSizeInBits();
   const ID move = std::array{nvvm_move_i16, nvvm_move_i32, nvvm_move_i64}.at(bits / 32);
   llvm::CallInst* copy = builder.CreateIntrinsic(move, builder.CreateBitCast(value, builder.getIntNTy(bits)));
@@ -62,7 +69,7 @@ llvm::Value* moved_on_nvidia(llvm::IRBuilder<>& builder, llvm::Value* value) {
 llvm::Value* opaque_copy(llvm::Value* value, llvm::Instruction& before) {
   llvm::IRBuilder<> builder(&before);
   const llvm::Triple& target = before.getModule()->getTargetTriple();
-  if (target.isNVPTX() && !value->getType()->isVectorTy())
+  if (target.isNVPTX())
     return moved_on_nvidia(builder, value);
   if (!target.isAMDGCN())
     return builder.CreateArithmeticFence(value, value->getType());

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/context.hpp"
-#include "core/fork.hpp"
 #include "core/globals.hpp"
 #include "core/heap.hpp"
 #include "core/host_functions.hpp"
@@ -10,6 +9,7 @@
 #include "profile/timeline.hpp"
 
 #include <backends/backend.hpp>
+#include <backends/fork.hpp>
 
 #include <list>
 #include <memory>

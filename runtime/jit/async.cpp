@@ -2,8 +2,8 @@
 
 #include "core/access.hpp"
 #include "core/device_choice.hpp"
-#include "core/fork.hpp"
 
+#include <backends/fork.hpp>
 #include <kiln/stream.hpp>
 
 #include <atomic>

@@ -1,7 +1,6 @@
 #include "jit/background.hpp"
 
-#include "core/fork.hpp"
-
+#include <backends/fork.hpp>
 #include <job/environment.hpp>
 #include <kiln/error.hpp>
 

@@ -99,6 +99,12 @@ TEST(Variants, TheAssemblerIsShownNoConstantInAnApproximateInstruction) {
 
 TEST(Variants, AnInfinityIsLeftForTheDeviceToConvert) {
   EXPECT_THAT(variant_of("y[i] = int(x[i] / (n - 3));").code, HasSubstr("cvt.rzi.s32.f32"));
+  EXPECT_THAT(
+      variant_of("using Floats [[gnu::vector_size(8)]] = float; using Ints [[gnu::vector_size(8)]] = int;"
+                 "const Ints whole = __builtin_convertvector(Floats{x[i], 1} / float(n - 3), Ints);"
+                 "y[i] = whole[0] + whole[1];")
+          .code,
+      HasSubstr("cvt.rzi.s32.f32"));
 }
 
 TEST(Variants, AParameterThatIsCopiedToTheStackIsStillRead) {

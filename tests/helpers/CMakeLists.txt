@@ -10,7 +10,7 @@ add_library(faulty_disk MODULE faulty_disk.cpp)
 set_target_properties(faulty_disk PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/share/kiln)
 
 # The runtime has to be instrumented too, so this builds it again.
-set(runtime_parts kiln kiln_cpu kiln_gpu kiln_cuda kiln_hip kiln_opencl kiln_job)
+set(runtime_parts kiln kiln_backend kiln_cpu kiln_gpu kiln_cuda kiln_hip kiln_opencl kiln_job)
 add_library(kiln_instrumented OBJECT)
 foreach(part ${runtime_parts})
   get_target_property(folder ${part} SOURCE_DIR)

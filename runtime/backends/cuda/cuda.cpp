@@ -2,12 +2,12 @@
 #include "cuda/api.hpp"
 #include "gpu/device.hpp"
 
+#include <backends/fork.hpp>
 #include <kiln/error.hpp>
 
 #include <fmt/core.h>
 
 #include <dlfcn.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <bit>
@@ -70,10 +70,9 @@ std::shared_lock<std::shared_mutex> hold_assembler(const std::string& name) {
   static bool has_shut_down = false;
   [[maybe_unused]] static const int registration = [] {
     dlopen(assembler_path().c_str(), RTLD_LAZY | RTLD_LOCAL);
-    static const pid_t owner = getpid();
     return std::atexit([] {
       // In a forked child, a thread that is gone may hold it.
-      if (getpid() != owner)
+      if (detail::is_forked())
         return;
       const std::scoped_lock lock(*in_use);
       has_shut_down = true;

@@ -1,4 +1,4 @@
-#include "core/fork.hpp"
+#include <backends/fork.hpp>
 
 #include <kiln/error.hpp>
 
