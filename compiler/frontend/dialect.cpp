@@ -171,6 +171,10 @@ std::vector<SourceOptions::Header> dialect_headers() {
   for (const char* name :
        {"cooperative_groups/memcpy_async.h", "cuda/barrier", "cuda/pipeline", "cuda/ptx", "mma.h"})
     headers.push_back({.name = name, .text = "namespace cuda {}\nnamespace nvcuda {}\n"});
+  // NVIDIA's own bring these in by the way.
+  for (auto& [name, text] : headers)
+    if (name.starts_with("cooperative_groups") || name == "cuda_bf16.h" || name == "mma.h")
+      text += "#include <kiln/dialect/half.hpp>\n#include <kiln/dialect/bfloat16.hpp>\n";
   return headers;
 }
 

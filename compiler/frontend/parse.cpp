@@ -3,6 +3,7 @@
 #include "frontend/dialect.hpp"
 #include "frontend/entry_source.hpp"
 #include "frontend/installation.hpp"
+#include "frontend/lenience.hpp"
 #include "frontend/recording_file_system.hpp"
 
 #include <kiln/error.hpp>
@@ -180,15 +181,7 @@ std::shared_ptr<clang::CompilerInvocation> invocation_for(const Parse& parse) {
   for (const std::string& path : options.include_paths)
     invocation->getHeaderSearchOpts().AddPath(path, clang::frontend::Angled, false, true);
   invocation->getFrontendOpts().Inputs = {{main_path(parse), clang::Language::CXX}};
-  if (is_dialect(options)) {
-    invocation->getLangOpts().DeclSpecKeyword = true;
-    // nvcc lets these pass, and so kernels have them.
-    invocation->getCodeGenOpts().RelaxedAliasing = true;
-    invocation->getCodeGenOpts().StrictReturn = false;
-    llvm::append_range(invocation->getDiagnosticOpts().Warnings,
-                       std::array{"no-register", "no-c++11-narrowing", "no-reserved-user-defined-literal",
-                                  "no-missing-template-arg-list-after-template-kw"});
-  }
+  invocation->getLangOpts().DeclSpecKeyword = is_dialect(options);
   invocation->getLangOpts().CompilingPCH = parse.is_prefix;
   invocation->getLangOpts().PCHInstantiateTemplates = parse.is_prefix;
   if (!parse.precompiled.empty()) {
@@ -215,10 +208,9 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> memory_files(const Parse& parse)
                         llvm::MemoryBuffer::getMemBuffer(text)))
       throw CompileError(fmt::format("the in-memory header '{}' clashes with another", name));
   // Adding fails for one that the user has replaced.
-  if (is_dialect(parse.options))
-    for (const auto& [name, text] : dialect_headers())
-      files->addFile(fmt::format("{}/{}", memory_directory, name), 0,
-                     llvm::MemoryBuffer::getMemBufferCopy(text));
+  if (static const std::vector supplied = dialect_headers(); is_dialect(parse.options))
+    for (const auto& [name, text] : supplied)
+      files->addFile(fmt::format("{}/{}", memory_directory, name), 0, llvm::MemoryBuffer::getMemBuffer(text));
   return files;
 }
 
@@ -269,6 +261,8 @@ Parse::Result Parse::run(MakeConsumer make_consumer) const {
   clang::CompilerInstance compiler(invocation_for(*this));
   compiler.setVirtualFileSystem(files);
   compiler.createDiagnostics(&printer, false);
+  if (is_dialect(options))
+    be_as_lenient_as_nvcc(compiler);
   ParseAction action(*this, make_consumer, *disk);
   const bool has_errors = !compiler.ExecuteAction(action);
   Result result{.has_errors = has_errors,

@@ -179,6 +179,93 @@ TEST_P(Conformance, CudaReductionsOfEveryAgeAgree) {
               ElementsAre(2016, 120 + (2 * 376) + (3 * 632) + (4 * 888), 16, 5));
 }
 
+TEST_P(Conformance, AThreadGroupIsABlockOrATile) {
+  const std::vector<int> sums = output_of(cuda(R"(#include <cooperative_groups.h>
+    using namespace cooperative_groups;
+    __device__ int total(thread_group g, int* room, int value) {
+      for (int half = g.size() / 2; half > 0; half /= 2) {
+        room[g.thread_rank()] = value;
+        g.sync();
+        if (g.thread_rank() < half) value += room[g.thread_rank() + half];
+        sync(g);
+      }
+      return g.thread_rank() == 0 ? value : 0;
+    }
+    __global__ void k(int* out) {
+      __shared__ int room[64];
+      const int t = threadIdx.x;
+      const thread_block block = this_thread_block();
+      out[t] = total(block, room, t);
+      out[64 + t] = total(tiled_partition<16>(block), room + t / 16 * 16, t);
+      block.sync();
+      out[128 + t] = total(tiled_partition(tiled_partition(block, 32), 4), room + t / 4 * 4, t);
+    })"),
+                                          64, 192);
+  for (int t = 0; t < 64; ++t) {
+    EXPECT_EQ(sums[t], t == 0 ? 2016 : 0) << t;
+    EXPECT_EQ(sums[64 + t], t % 16 == 0 ? (16 * t) + 120 : 0) << t;
+    EXPECT_EQ(sums[128 + t], t % 4 == 0 ? (4 * t) + 6 : 0) << t;
+  }
+}
+
+TEST_P(Conformance, GroupsOfScatteredLanesWorkTogether) {
+  constexpr int columns = 8;
+  const std::vector<int> out = output_of(cuda(R"(#include <cooperative_groups/reduce.h>
+    namespace cg = cooperative_groups;
+    __global__ void k(int* out) {
+      const int t = threadIdx.x;
+      int* row = out + 8 * t;
+      const auto warp = cg::tiled_partition<32>(cg::this_thread_block());
+      const cg::coalesced_group third = cg::labeled_partition(warp, t % 32 % 3);
+      row[0] = 100 * third.size() + third.thread_rank();
+      row[1] = 10 * third.meta_group_size() + third.meta_group_rank();
+      row[2] = cg::reduce(third, t, cg::plus<int>());
+      row[3] = third.shfl_down(t, 2);
+      row[4] = third.ballot(t % 32 < 9);
+      row[5] = cg::tiled_partition(third, 4).size();
+      warp.sync();
+      row[6] = cg::exclusive_scan(cg::binary_partition(warp, t % 2), 1);
+      if (t % 5 == 0) {
+        const cg::coalesced_group active = cg::coalesced_threads();
+        int first = 0;
+        if (active.thread_rank() == 0) first = atomicAdd(out + 8 * 64, active.size());
+        row[7] = 1 + active.shfl(first, 0) + active.thread_rank();
+      }
+    })"),
+                                         64, (64 * columns) + 1);
+  std::vector<int> tickets;
+  for (int t = 0; t < 64; ++t) {
+    const int label = t % 32 % 3;
+    const int rank = t % 32 / 3;
+    const int size = label == 2 ? 10 : 11;
+    const auto row = std::span(out).subspan(std::size_t{columns} * t, columns);
+    EXPECT_THAT(row.first(7),
+                ElementsAre((100 * size) + rank, 30 + label,
+                            (size * (t - (3 * rank))) + (3 * size * (size - 1) / 2),
+                            rank + 2 < size ? t + 6 : t, 7, rank < 8 ? 4 : size - 8, t % 32 / 2))
+        << t;
+    if (t % 5 == 0)
+      tickets.push_back(row[7] - 1);
+  }
+  EXPECT_THAT(tickets, testing::UnorderedElementsAreArray(counting<int>(13)));
+}
+
+TEST_P(Conformance, CudaSourceMayCountOnNvccsLenience) {
+  const std::string kernel = R"(__global__ void k(int* out) {
+      register int i = 0;
+      #pragma unroll
+      const char narrowed[]{threadIdx.x + 1};
+      out[i++] = sizeof(int64_t) + narrowed[0];
+      out[i++] = uint8_t(-1) + int8_t(255);
+      out[i++] = half(1.5f) * half(2) + half(float(__nv_bfloat16(4)));
+    })";
+  for (const char* start :
+       {"", "typedef long long int64_t; typedef unsigned char uint8_t;\n", "#include <stdint.h>\n"})
+    EXPECT_THAT(output_of(cuda("#include <cooperative_groups.h>\n" + (start + kernel)), 1, 3),
+                ElementsAre(9, 254, 7))
+        << start;
+}
+
 TEST_P(Conformance, CudaAtomicsCount) {
   EXPECT_THAT(output_of<unsigned>(cuda(R"(__global__ void k(unsigned* out) {
     const unsigned t = threadIdx.x;

@@ -1,12 +1,13 @@
-// <cooperative_groups.h>: blocks, and tiles of up to a warp.
+// <cooperative_groups.h>: blocks, tiles of up to a warp, and what a group does together.
 #pragma once
 
-#include <kiln/dialect/threads.hpp>
-#include <kiln/dialect/warps.hpp>
+#include <kiln/dialect/lane_groups.hpp>
 
 namespace cooperative_groups {
 
-struct thread_block {
+struct thread_block : thread_group {
+  KILN_INLINE thread_block() : thread_group(0) {}
+
   KILN_INLINE static void sync() { __syncthreads(); }
   KILN_INLINE static unsigned thread_rank() { return kiln::flat_thread_id(); }
   KILN_INLINE static unsigned size() { return kiln::flat_block_size(); }
@@ -32,22 +33,20 @@ struct grid_group {
   }
 };
 
-template <unsigned Size, class Parent = void> class thread_block_tile {
-  static_assert(__builtin_popcount(Size) == 1 && Size <= 8 * sizeof(kiln::dialect::Mask),
+template <unsigned Size, class Parent = void> class thread_block_tile : public coalesced_group {
+  static_assert(__builtin_popcount(Size) == 1 && Size <= kiln::dialect::mask_bits,
                 "a tile of more than a warp is not supported");
 
 public:
   KILN_INLINE explicit thread_block_tile(unsigned rank, unsigned threads)
-      : rank_(rank / Size), tiles_((threads + Size - 1) / Size) {}
+      : coalesced_group(mask(), rank / Size, (threads + Size - 1) / Size) {}
   template <class Other> KILN_INLINE thread_block_tile(const thread_block_tile<Size, Other>& same)
-      : rank_(same.meta_group_rank()), tiles_(same.meta_group_size()) {}
+      : coalesced_group(same) {}
 
   KILN_INLINE static void sync() { __syncwarp(mask()); }
   KILN_INLINE static unsigned thread_rank() { return kiln::lane_id() % Size; }
   KILN_INLINE static constexpr unsigned size() { return Size; }
   KILN_INLINE static constexpr unsigned num_threads() { return Size; }
-  [[nodiscard]] KILN_INLINE unsigned meta_group_rank() const { return rank_; }
-  [[nodiscard]] KILN_INLINE unsigned meta_group_size() const { return tiles_; }
 
   template <class T> KILN_INLINE static T shfl(T value, unsigned lane) {
     return __shfl_sync(mask(), value, lane, Size);
@@ -68,18 +67,16 @@ public:
   KILN_INLINE static int all(int predicate) { return __all_sync(mask(), predicate); }
 
 private:
-  static constexpr unsigned most = 8 * sizeof(kiln::dialect::Mask);
+  static constexpr unsigned most = kiln::dialect::mask_bits;
   KILN_INLINE static unsigned first() { return Size == most ? 0 : __lane_id() - thread_rank(); }
   KILN_INLINE static kiln::dialect::Mask mask() {
     return kiln::dialect::all_lanes >> (most - Size) << first();
   }
-
-  unsigned rank_;
-  unsigned tiles_;
 };
 
 KILN_INLINE thread_block this_thread_block() { return {}; }
 KILN_INLINE grid_group this_grid() { return {}; }
+KILN_INLINE thread_block_tile<1> this_thread() { return thread_block_tile<1>(0, 1); }
 template <class Group> KILN_INLINE void sync(const Group& group) { group.sync(); }
 
 template <unsigned Size, class Parent> KILN_INLINE thread_block_tile<Size, Parent>
@@ -96,6 +93,37 @@ template <class T> struct less {
 template <class T> struct greater {
   KILN_INLINE T operator()(T a, T b) const { return a < b ? b : a; }
 };
+template <class T> struct bit_and {
+  KILN_INLINE T operator()(T a, T b) const { return a & b; }
+};
+template <class T> struct bit_or {
+  KILN_INLINE T operator()(T a, T b) const { return a | b; }
+};
+template <class T> struct bit_xor {
+  KILN_INLINE T operator()(T a, T b) const { return a ^ b; }
+};
+
+template <class Group>
+concept Shuffling = __is_base_of(coalesced_group, Group);
+
+template <Shuffling Group, class T, class Combine = plus<T>>
+KILN_INLINE T inclusive_scan(const Group& group, T value, Combine combine = {}) {
+  for (unsigned delta = 1; delta < group.size(); delta *= 2)
+    if (const T before = group.shfl_up(value, delta); group.thread_rank() >= delta)
+      value = combine(before, value);
+  return value;
+}
+
+template <Shuffling Group, class T, class Combine = plus<T>>
+KILN_INLINE T exclusive_scan(const Group& group, T value, Combine combine = {}) {
+  const T before = group.shfl_up(inclusive_scan(group, value, combine), 1);
+  return group.thread_rank() == 0 ? T{} : before;
+}
+
+template <class T, class Combine> KILN_INLINE T reduce(const coalesced_group& group, T value,
+                                                       Combine combine) {
+  return group.shfl(inclusive_scan(group, value, combine), group.size() - 1);
+}
 
 template <unsigned Size, class Parent, class T, class Combine>
 KILN_INLINE T reduce(const thread_block_tile<Size, Parent>& tile, T value, Combine combine) {
@@ -103,21 +131,6 @@ KILN_INLINE T reduce(const thread_block_tile<Size, Parent>& tile, T value, Combi
   for (unsigned bits = Size / 2; bits > 0; bits /= 2)
     value = combine(value, tile.shfl_xor(value, bits));
   return value;
-}
-
-template <unsigned Size, class Parent, class T, class Combine = plus<T>>
-KILN_INLINE T inclusive_scan(const thread_block_tile<Size, Parent>& tile, T value, Combine combine = {}) {
-#pragma unroll
-  for (unsigned delta = 1; delta < Size; delta *= 2)
-    if (const T before = tile.shfl_up(value, delta); tile.thread_rank() >= delta)
-      value = combine(before, value);
-  return value;
-}
-
-template <unsigned Size, class Parent, class T, class Combine = plus<T>>
-KILN_INLINE T exclusive_scan(const thread_block_tile<Size, Parent>& tile, T value, Combine combine = {}) {
-  const T before = tile.shfl_up(inclusive_scan(tile, value, combine), 1);
-  return tile.thread_rank() == 0 ? T{} : before;
 }
 
 } // namespace cooperative_groups
