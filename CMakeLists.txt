@@ -32,6 +32,11 @@ find_package(OpenCL REQUIRED)
 find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
 
+# Parsing these is half of the time that a file takes, to compile and to lint.
+add_library(kiln_common_headers INTERFACE)
+target_precompile_headers(kiln_common_headers INTERFACE <algorithm> <chrono> <filesystem> <functional> <future> <map> <memory>
+                          <ranges> <shared_mutex> <unordered_map> <variant> <fmt/format.h>)
+
 include(tools/cmake/KilnAddKernels.cmake)
 include(tools/cmake/KilnPrefix.cmake)
 include(tools/cmake/StandardLibrary.cmake)

@@ -17,14 +17,14 @@ endforeach()
 file(GLOB opencl_sources CONFIGURE_DEPENDS backends/opencl/*.cpp)
 add_library(kiln_opencl STATIC ${opencl_sources})
 target_include_directories(kiln_opencl PRIVATE backends ${OpenCL_INCLUDE_DIRS})
-target_link_libraries(kiln_opencl PRIVATE kiln_backend)
+target_link_libraries(kiln_opencl PRIVATE kiln_backend kiln_common_headers)
 
 file(GLOB runtime_sources CONFIGURE_DEPENDS c/*.cpp core/*.cpp jit/*.cpp profile/*.cpp tuning/*.cpp variants/*.cpp)
 add_library(kiln SHARED ${runtime_sources})
 add_library(kiln::kiln ALIAS kiln)
 target_compile_features(kiln PUBLIC cxx_std_20)
 target_include_directories(kiln PUBLIC include ../compiler/job/include PRIVATE .)
-target_link_libraries(kiln PUBLIC kiln_device_headers PRIVATE kiln_device_abi kiln_backend kiln_cpu kiln_cuda kiln_hip kiln_opencl nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(kiln PUBLIC kiln_device_headers PRIVATE kiln_common_headers kiln_device_abi kiln_backend kiln_cpu kiln_cuda kiln_hip kiln_opencl nlohmann_json::nlohmann_json Threads::Threads)
 # Never unloaded, since threads run its code as they exit.
 target_link_options(kiln PRIVATE
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-Bsymbolic-functions,-z,nodelete,-z,defs)

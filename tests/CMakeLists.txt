@@ -24,6 +24,7 @@ file(GLOB plain_tests CONFIGURE_DEPENDS cache/*.cpp codegen/*.cpp diagnostics/*.
 add_executable(kiln-tests ${plain_tests})
 kiln_add_kernels(kiln-tests SOURCES ${kernel_tests})
 target_link_libraries(kiln-tests PRIVATE kiln_test_support Eigen3::Eigen glm::glm nlohmann_json::nlohmann_json OpenCL::OpenCL)
+target_precompile_headers(kiln-tests PRIVATE <filesystem> <ranges> <gmock/gmock.h>)
 if(KILN_CUDA_INCLUDE)
   target_include_directories(kiln-tests SYSTEM PRIVATE ${KILN_CUDA_INCLUDE})
   target_compile_definitions(kiln-tests PRIVATE KILN_CUDA_DRIVER="${KILN_CUDA_DRIVER}")
