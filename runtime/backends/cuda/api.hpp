@@ -3,6 +3,8 @@
 
 #include "gpu/driver.hpp"
 
+#include <array>
+
 namespace kiln::backend::cuda {
 
 using gpu::Function;
@@ -44,6 +46,15 @@ enum class FunctionAttribute : int {
 };
 enum class JitOption : int { error_log = 5, error_log_bytes = 6, line_tables = 13 };
 // NOLINTEND(performance-enum-size)
+
+struct LaunchConfiguration {
+  std::array<unsigned, 3> grid{};
+  std::array<unsigned, 3> block{};
+  unsigned shared_bytes = 0;
+  Stream stream = nullptr;
+  void* attributes = nullptr;
+  unsigned attribute_count = 0;
+};
 
 #define KILN_CUDA_FUNCTIONS(X)                                                                               \
   X(cuGetErrorName, Result, const char**)                                                                    \

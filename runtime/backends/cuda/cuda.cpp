@@ -25,6 +25,8 @@ using namespace gpu;
 struct CudaDriver : Driver {
 #define KILN_DECLARE(function, ...) Entry<__VA_ARGS__> function;
   KILN_CUDA_FUNCTIONS(KILN_DECLARE)
+  /// Bound where it is known to launch in the stream's context, whatever is current.
+  Entry<const LaunchConfiguration*, Function, void**, void**> cuLaunchKernelEx;
 };
 constinit CudaDriver api;
 
@@ -47,7 +49,8 @@ bool open_driver() {
   KILN_CUDA_FUNCTIONS(KILN_BIND)
   int version = 0;
   api.get_version.unchecked(&version);
-  api.launches_in_streams_context = version >= 13000;
+  if (version >= 13000)
+    library.bind(api.cuLaunchKernelEx, "cuLaunchKernelEx");
   return true;
 }
 
@@ -177,6 +180,19 @@ public:
   ~CudaDevice() override {
     if (context_)
       api.cuDevicePrimaryCtxRelease_v2.unchecked(device_);
+  }
+
+  void launch(Function function, const abi::LaunchHeader& header, Stream stream) override {
+    if (is_default(stream) || !api.cuLaunchKernelEx.unchecked) {
+      GpuDevice::launch(function, header, stream);
+      return;
+    }
+    const LaunchConfiguration configuration{.grid = header.grid_size,
+                                            .block = header.block_size,
+                                            .shared_bytes = header.dynamic_shared_bytes,
+                                            .stream = stream};
+    void* parameter = const_cast<abi::LaunchHeader*>(&header);
+    api.cuLaunchKernelEx(&configuration, function, &parameter, nullptr);
   }
 
   void copy(void* destination, const void* source, std::size_t bytes, Stream stream) const override {

@@ -57,14 +57,7 @@ public:
       : device_(device), driver_(device.driver()), stream_(stream), owned_(std::move(owned)) {}
 
   void launch(const Program& program, const abi::LaunchHeader& header) override {
-    std::optional<Current> current;
-    if (is_default() || !driver_.launches_in_streams_context)
-      current.emplace(device_);
-    void* parameter = const_cast<abi::LaunchHeader*>(&header);
-    const auto& grid = header.grid_size;
-    const auto& block = header.block_size;
-    driver_.launch(static_cast<const GpuProgram&>(program).function(), grid[0], grid[1], grid[2], block[0],
-                   block[1], block[2], header.dynamic_shared_bytes, stream_, &parameter, nullptr);
+    device_.launch(static_cast<const GpuProgram&>(program).function(), header, stream_);
   }
 
   void copy(void* destination, const void* source, std::size_t bytes) override {
@@ -106,7 +99,7 @@ public:
 
   [[nodiscard]] bool is_capturing() override {
     std::optional<Current> current;
-    if (is_default())
+    if (is_default(stream_))
       current.emplace(device_);
     int status = 0;
     // If this fails, so does whatever is done with the stream next.
@@ -116,9 +109,6 @@ public:
   [[nodiscard]] void* native_handle() const override { return stream_; }
 
 private:
-  /// The handles for a default stream are small numbers, whose meaning depends on what is current.
-  [[nodiscard]] bool is_default() const { return reinterpret_cast<std::uintptr_t>(stream_) <= 2; }
-
   GpuDevice& device_;
   const Driver& driver_;
   Stream stream_;
@@ -132,6 +122,15 @@ GpuProgram::GpuProgram(GpuDevice& device, const Image& image)
                      device.driver().unload_module)) {
   const Current current(device);
   device.driver().get_function(&function_, module_.get(), image.info.symbol.c_str());
+}
+
+void GpuDevice::launch(Function function, const abi::LaunchHeader& header, Stream stream) {
+  const Current current(*this);
+  void* parameter = const_cast<abi::LaunchHeader*>(&header);
+  const auto& grid = header.grid_size;
+  const auto& block = header.block_size;
+  driver_.launch(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                 header.dynamic_shared_bytes, stream, &parameter, nullptr);
 }
 
 void* GpuDevice::allocate(std::size_t bytes, Memory kind) {

@@ -7,6 +7,9 @@
 
 namespace kiln::backend::gpu {
 
+/// The handles for a default stream are small numbers, whose meaning depends on what is current.
+inline bool is_default(Stream stream) { return reinterpret_cast<std::uintptr_t>(stream) <= 2; }
+
 class GpuDevice : public Device {
 public:
   [[nodiscard]] const Description& description() const final { return description_; }
@@ -35,6 +38,7 @@ public:
   };
 
   [[nodiscard]] const Driver& driver() const { return driver_; }
+  virtual void launch(Function function, const abi::LaunchHeader& header, Stream stream);
   virtual void copy(void* destination, const void* source, std::size_t bytes, Stream stream) const = 0;
 
 protected:

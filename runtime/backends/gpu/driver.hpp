@@ -115,8 +115,6 @@ struct Driver {
 #define KILN_DECLARE(function, cuda, hip, ...) Entry<__VA_ARGS__> function;
   KILN_GPU_FUNCTIONS(KILN_DECLARE)
 #undef KILN_DECLARE
-  /// Whatever context is current.
-  bool launches_in_streams_context = false;
 };
 
 } // namespace kiln::backend::gpu
