@@ -98,8 +98,14 @@ template <class T> void check_transpose(std::size_t batches, std::size_t rows, s
 }
 
 TEST_P(Conformance, TransposeAndStridedCopy) {
-  for (const auto& [batches, rows, columns] :
-       {std::array{1, 1, 1}, {1, 128, 64}, {3, 65, 130}, {2, 3, 1000}, {500, 2, 2}, {1, 17, 16}}) {
+  for (const auto& [batches, rows, columns] : {std::array{1, 1, 1},
+                                               {1, 128, 64},
+                                               {3, 65, 130},
+                                               {2, 3, 1000},
+                                               {500, 2, 2},
+                                               {1, 17, 16},
+                                               {2, 263, 131},
+                                               {1, 127, 64}}) {
     check_transpose<int>(batches, rows, columns);
     check_transpose<double>(batches, rows, columns);
   }

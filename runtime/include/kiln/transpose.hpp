@@ -5,9 +5,14 @@
 namespace kiln {
 namespace detail {
 
-/// Goes through shared memory, so that both its reads and its writes are of neighbouring elements.
-template <class T, unsigned Side = sizeof(T) <= 4 ? 64 : 32> struct TransposeTiles {
-  static constexpr unsigned side = Side;
+/// Memory is written in pieces of this size, and has to read one that is written in part.
+inline constexpr unsigned sector_bytes = 32;
+
+/// Goes through shared memory, so that both its reads and its writes are of neighbouring elements. With a
+/// `Margin` it reads that many more rows, and moves each row that it writes back to the start of a sector.
+template <class T, unsigned Margin = 0> struct TransposeTiles {
+  static constexpr unsigned side = sizeof(T) <= 4 ? 64 : 32;
+  static constexpr unsigned margin = Margin;
   static constexpr unsigned block = 256;
   static constexpr unsigned rows_at_once = block / side;
 
@@ -15,39 +20,47 @@ template <class T, unsigned Side = sizeof(T) <= 4 ? 64 : 32> struct TransposeTil
   T* out;
   std::size_t rows;
   std::size_t columns;
-  /// The tile at the grid's corner, across, down, and through the batches.
+  /// The tile at the grid's corner: down, across, and through the batches. So neighbouring blocks write
+  /// neighbouring memory.
   std::array<std::size_t, 3> corner;
 
-  template <class Action> static void for_each_row(Action action) {
+  template <unsigned Count, class Action> static void for_each_row(Action action) {
 #pragma clang loop unroll(full)
-    for (unsigned row = 0; row < side; row += rows_at_once)
-      action(row + (thread_id() / side));
+    for (unsigned row = 0; row < Count; row += rows_at_once)
+      if (const unsigned y = row + (thread_id() / side); row + rows_at_once <= Count || y < Count)
+        action(y);
   }
 
   void operator()() const {
     // The extra column spreads a column's elements over the banks.
-    T* const tile = shared<T, std::size_t{side} * (side + 1)>().data();
-    const std::size_t left = (corner[0] + block_id(0)) * side;
-    const std::size_t top = (corner[1] + block_id(1)) * side;
+    T* const tile = shared<T, std::size_t{side + margin} * (side + 1)>().data();
+    const std::size_t left = (corner[1] + block_id(1)) * side;
+    // For the first tiles it wraps around, and so the margin counts as outside.
+    const std::size_t top = ((corner[0] + block_id(0)) * side) - margin;
     const std::size_t batch = (corner[2] + block_id(2)) * rows * columns;
     const auto width = static_cast<unsigned>(std::min<std::size_t>(columns - left, side));
-    const auto height = static_cast<unsigned>(std::min<std::size_t>(rows - top, side));
-    const bool is_whole = width == side && height == side;
+    const bool is_whole = width == side && top < rows && rows - top >= side + margin;
     const unsigned x = thread_id() % side;
 
-    const T* const source = in + batch + (top * columns) + left + x;
-    const auto read = [&](unsigned y) { tile[(y * (side + 1)) + x] = source[y * columns]; };
+    const std::size_t source = batch + (top * columns) + left + x;
+    const auto read = [&](unsigned y) { tile[(y * (side + 1)) + x] = in[source + (y * columns)]; };
     if (is_whole)
-      for_each_row(read);
+      for_each_row<side + margin>(read);
     else if (x < width)
-      for_each_row([&](unsigned y) { y < height ? read(y) : void(); });
+      for_each_row<side + margin>([&](unsigned y) { top + y < rows ? read(y) : void(); });
     barrier();
-    T* const destination = out + batch + (left * rows) + top + x;
-    const auto write = [&](unsigned y) { destination[y * rows] = tile[(x * (side + 1)) + y]; };
+    const auto write = [&](unsigned y, bool is_inside) {
+      const std::size_t start = batch + ((left + y) * rows) + top;
+      unsigned place = x;
+      if constexpr (margin != 0)
+        place += margin - (((reinterpret_cast<std::uintptr_t>(out) / sizeof(T)) + start) % margin);
+      if (is_inside || (y < width && top + place < rows))
+        out[start + place] = tile[(place * (side + 1)) + y];
+    };
     if (is_whole)
-      for_each_row(write);
-    else if (x < height)
-      for_each_row([&](unsigned y) { y < width ? write(y) : void(); });
+      for_each_row<side>([&](unsigned y) { write(y, true); });
+    else
+      for_each_row<side>([&](unsigned y) { write(y, false); });
   }
 };
 
@@ -55,8 +68,8 @@ template <class Tiles, class T> void transpose_tiles(const T* in, T* out, std::s
                                                      std::size_t rows, std::size_t columns,
                                                      const Stream& stream) {
   const Device device = stream.device();
-  const std::array<std::size_t, 3> tiles{divide_up(columns, Tiles::side), divide_up(rows, Tiles::side),
-                                         batches};
+  const std::array<std::size_t, 3> tiles{divide_up(rows + Tiles::margin, Tiles::side),
+                                         divide_up(columns, Tiles::side), batches};
   // HIP counts a grid's threads in 32 bits.
   const std::array<std::size_t, 3> most{std::min<std::size_t>(device.limit(Limit::grid_x), 1 << 23),
                                         static_cast<std::size_t>(device.limit(Limit::grid_y)),
@@ -93,7 +106,13 @@ template <class T> void transpose(std::type_identity_t<Span<const T>> in, Span<T
     if (const Device device = stream.device(); std::min(rows, columns) >= Tiles::side / 4 &&
                                                detail::algorithm_block(device) == Tiles::block &&
                                                device.limit(Limit::shared_bytes) >= 32 << 10) {
-      detail::transpose_tiles<Tiles>(in.data(), out.data(), batches, rows, columns, stream);
+      constexpr unsigned margin =
+          sizeof(T) % 4 == 0 && detail::sector_bytes % sizeof(T) == 0 ? detail::sector_bytes / sizeof(T) : 0;
+      if ((reinterpret_cast<std::uintptr_t>(out.data()) | (rows * sizeof(T))) % detail::sector_bytes == 0)
+        detail::transpose_tiles<Tiles>(in.data(), out.data(), batches, rows, columns, stream);
+      else
+        detail::transpose_tiles<detail::TransposeTiles<T, margin>>(in.data(), out.data(), batches, rows,
+                                                                   columns, stream);
       return;
     }
   kiln::copy_strided(view(out, batches, columns, rows), view(in, batches, rows, columns).transposed(1, 2),
