@@ -37,7 +37,6 @@ public:
     return tasks_.insert(tasks_.end(), stop);
   }
 
-  /// The application keeps most of the cores.
   void await_turn(Place place, const std::stop_token& stop) {
     const long width = std::max(std::thread::hardware_concurrency() / 4, 1U);
     std::unique_lock lock(mutex_);
@@ -80,16 +79,17 @@ private:
 
 } // namespace
 
-BackgroundCompile::BackgroundCompile(Work work) {
+BackgroundCompile::BackgroundCompile(Work work, Share share) {
   const auto place = Queue::instance().join(stop_);
-  std::packaged_task<LoadedImage()> task([place, work = std::move(work), stop = stop_.get_token()] {
-    Queue::instance().await_turn(place, stop);
+  std::packaged_task<LoadedImage()> task([place, share, work = std::move(work), stop = stop_.get_token()] {
+    if (share == Share::few_cores)
+      Queue::instance().await_turn(place, stop);
     return work(stop);
   });
   result_ = task.get_future();
   try {
     std::thread([place, task = std::move(task), environment = Environment()]() mutable {
-      pthread_setname_np(pthread_self(), "kiln-variant");
+      pthread_setname_np(pthread_self(), "kiln-compile");
       environment.use_in_this_thread();
       task();
       Queue::instance().leave(place);

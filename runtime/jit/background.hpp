@@ -12,7 +12,10 @@ class BackgroundCompile {
 public:
   using Work = std::function<LoadedImage(const std::stop_token&)>;
 
-  explicit BackgroundCompile(Work work);
+  /// The application keeps most of the cores, unless it is itself waiting for compiles.
+  enum class Share : std::uint8_t { few_cores, all_cores };
+
+  explicit BackgroundCompile(Work work, Share share = Share::few_cores);
   BackgroundCompile(const BackgroundCompile&) = delete;
   BackgroundCompile& operator=(const BackgroundCompile&) = delete;
   /// Cancels the work, and waits until it has stopped.

@@ -264,6 +264,10 @@ LoadedImage obtain_image(const Job& job, ContextState& context, backend::Device*
   return loaded;
 }
 
+bool are_images_watched() {
+  return !(setting("KILN_RECORD") + setting("KILN_DUMP") + setting("KILN_OVERRIDE")).empty();
+}
+
 Image obtain_listing(const SourceText& source, ContextState& context, backend::Device* device) {
   return find_listing(source, context, device).image;
 }

@@ -19,6 +19,9 @@ struct Effort {
 LoadedImage obtain_image(const Job& job, ContextState& context, backend::Device* device,
                          const Effort& effort = {});
 
+/// Whether each image that is obtained is also recorded, dumped or overridden.
+bool are_images_watched();
+
 /// The image of `Job::listing`. Only OpenCL C needs a device.
 Image obtain_listing(const SourceText& source, ContextState& context, backend::Device* device);
 

@@ -61,7 +61,8 @@ KernelCache::Lookup KernelCache::get_with(const Hash& key, const MakeJob& make_j
   if (device_)
     job.limits = device_->description().limits;
   entry->kernel = std::make_shared<const CompiledKernel>(
-      obtain_image(job, context_, device_ ? &device_->backend() : nullptr), job.target, device_);
+      device_ ? look_ahead_.obtain(job, context_, device_->backend()) : obtain_image(job, context_, nullptr),
+      job.target, device_);
   return {.kernel = entry->kernel, .is_hit = !entry->kernel->was_compiled};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jit/compiled_kernel.hpp"
+#include "jit/look_ahead.hpp"
 
 #include <atomic>
 #include <unordered_map>
@@ -57,6 +58,7 @@ private:
 
   ContextState& context_;
   DeviceState* device_;
+  LookAhead look_ahead_;
   mutable std::mutex mutex_;
   std::unordered_map<Hash, std::shared_ptr<Entry>> entries_;
   std::uint64_t uses_ = 0;

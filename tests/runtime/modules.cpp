@@ -6,6 +6,8 @@
 
 #include <kiln/kiln.hpp>
 
+#include <thread>
+
 namespace test {
 namespace {
 
@@ -75,6 +77,9 @@ TEST(Modules, OnlyWhatAKernelReachesIsRefused) {
 TEST(Modules, ALargeSourceIsParsedOnceAndFollowsItsHeaders) {
   const TemporaryDirectory directory;
   const Setting cache("KILN_CACHE_DIR", directory / "cache");
+  // A worker of an earlier test's would have Kiln's header in memory.
+  const kiln::Context context({});
+  context.select(kiln::Device::current().id());
   std::string text = "#include \"early.h\"\n__device__ int sum;\n#include \"late.h\"\n";
   for (int number = 0; number < 500; ++number)
     text += "extern \"C\" __global__ void k" + std::to_string(number) +
@@ -100,6 +105,39 @@ TEST(Modules, ALargeSourceIsParsedOnceAndFollowsItsHeaders) {
   directory.write("early.h", "#define EARLY 2000");
   EXPECT_EQ(result_of("k0"), 22408);
   EXPECT_THAT(MESSAGE_OF(kiln::CompileError, result_of("k500")), HasSubstr("undeclared identifier 'k500'"));
+}
+
+TEST(Modules, TheKernelsThatFollowAreCompiledAheadAndNeverGoStale) {
+  if (std::thread::hardware_concurrency() < 2)
+    GTEST_SKIP() << "needs a second core";
+  const TemporaryDirectory directory;
+  directory.write("value.h", "#define VALUE 100");
+  const std::string file = directory.write("five.cu", R"(#include "value.h"
+    __global__ void a(int* p) { *p = VALUE + 1; }
+    __global__ void b(int* p) { *p = VALUE + 2; }
+    __global__ void c(int* p) { *p = VALUE + 3; }
+    __global__ void bad(int* p) { asm("exit;"); }
+    __global__ void d(int* p) { *p = VALUE + 4; })");
+  const Setting cache("KILN_CACHE_DIR", directory / "cache");
+  const kiln::Source source = kiln::Source::file(file);
+  const kiln::Array<int> out(1);
+  const auto result_of = [&](const char* name) {
+    kiln::function(source, name)(kiln::grid(1, 1), out);
+    kiln::wait_for_variants();
+    return out.get(0);
+  };
+  const std::size_t compiles = kiln::Device::current().compile_count();
+  EXPECT_EQ(result_of("a"), 101);
+  EXPECT_EQ(count_of("c()", output_of({tool("kiln"), "cache", "list"})), 0);
+  EXPECT_EQ(result_of("b"), 102);
+  EXPECT_EQ(count_of("c()", output_of({tool("kiln"), "cache", "list"})), 1);
+  EXPECT_EQ(kiln::Device::current().compile_count(), compiles + 2);
+  EXPECT_EQ(result_of("c"), 103);
+  EXPECT_EQ(kiln::Device::current().compile_count(), compiles + 3);
+  EXPECT_THAT(MESSAGE_OF(kiln::CompileError, result_of("bad")), HasSubstr("inline PTX"));
+  kiln::wait_for_variants();
+  directory.write("value.h", "#define VALUE 200");
+  EXPECT_EQ(result_of("d"), 204);
 }
 
 TEST(Modules, TheToolCompilesEveryKernelOfAFile) {

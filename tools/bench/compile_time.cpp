@@ -61,20 +61,26 @@ void module_compile() {
                         "  if (i < n) y[i] = fmaxf(x[i] * {0}, x[i + {0}]);\n}}\n",
                         number);
   const double theirs = seconds_of([&] { PeerKernel(compile_with_nvrtc(text), "k0"); });
-  const kiln::Source source = kiln::Source::text(text, {.dialect = kiln::Dialect::cuda});
+  const auto fresh = [&] { return kiln::Source::text(text += '\n', {.dialect = kiln::Dialect::cuda}); };
+  const kiln::Source source = fresh();
   const double first = seconds_of([&] { kiln::function(source, "k0"); });
   const double rest = seconds_of([&] {
-    std::vector<std::future<kiln::Kernel>> kernels;
     for (const std::string& name : source.kernels())
-      kernels.push_back(kiln::function_async(source, name));
+      kiln::function(source, name);
+  });
+  const double at_once = seconds_of([another = fresh()] {
+    std::vector<std::future<kiln::Kernel>> kernels;
+    for (const std::string& name : another.kernels())
+      kernels.push_back(kiln::function_async(another, name));
     for (std::future<kiln::Kernel>& kernel : kernels)
       kernel.get();
   });
   fmt::print("\n## A CUDA source of {} kernels, once\n\n| Until | NVRTC, ms | Kiln, ms | Speed-up |\n| --- | "
              "--: | --: | --: |\n",
              count);
-  for (const auto& [name, ours] :
-       {std::pair("the first is loaded", first), {"all are, with `function_async`", first + rest}})
+  for (const auto& [name, ours] : {std::pair("the first is loaded", first),
+                                   {"all are, one after another", first + rest},
+                                   {"all are, with `function_async` and the workers started", at_once}})
     fmt::print("| {} | {:.0f} | {:.0f} | {:.1f} |\n", name, theirs * 1e3, ours * 1e3, theirs / ours);
 }
 
