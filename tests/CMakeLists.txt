@@ -31,7 +31,7 @@ if(KILN_CUDA_INCLUDE)
 endif()
 
 add_subdirectory(helpers)
-add_dependencies(kiln-tests answer exits faults faulty_disk forks races read-with-comgr)
+add_dependencies(kiln-tests answer assembler_double exits faults faulty_disk forks races read-with-comgr)
 
 # A program of its own, since its HIP is not the real one.
 add_library(hip_double SHARED hip/double.cpp)

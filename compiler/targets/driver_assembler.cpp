@@ -1,85 +1,112 @@
 #include "targets/driver_assembler.hpp"
 
+#include "targets/ptx_compiler.hpp"
+
+#include <job/files.hpp>
 #include <job/stopwatch.hpp>
 #include <kiln/error.hpp>
 
 #include <fmt/core.h>
 
-#include <dlfcn.h>
+#include <fcntl.h>
 
+#include <array>
 #include <future>
 #include <map>
 
 namespace kiln::compiler {
 namespace {
 
-/// NVIDIA's PTX Compiler API, whose functions return zero for success.
-class Library {
+/// All that the assembler is given, but for a kernel's code.
+struct Setup {
+  std::string library;
+  std::vector<std::string> options;
+  /// The directives that open the PTX.
+  std::string header;
+
+  bool operator==(const Setup&) const = default;
+};
+
+Setup setup_for(const DriverAssembler& assembler, const std::string& ptx) {
+  Setup setup{.library = assembler.library,
+              .options = {"--gpu-name", assembler.processor},
+              .header = ptx.substr(0, ptx.find('\n', ptx.find(".address_size")))};
+  if (has_line_tables(ptx))
+    setup.options.emplace_back("--generate-line-info");
+  return setup;
+}
+
+/// The assembler takes 4 ms to set itself up for each compile. Here it does so beforehand, for a module that
+/// is empty, and then waits for a second input: a pipe. The cubin is the same.
+class HeadStart {
 public:
-  explicit Library(const std::string& path) : handle_(dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL)) {}
+  HeadStart(const PtxCompiler& compiler, Setup setup) : setup_(std::move(setup)) {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0)
+      return;
+    input_ = Descriptor(ends[1]);
+    std::vector<std::string> options = setup_.options;
+    options.push_back(fmt::format("/proc/self/fd/{}", ends[0]));
+    result_ = std::async(
+        std::launch::async,
+        [&compiler, header = setup_.header, options](Descriptor /*until_done*/) {
+          return compiler.compile(header, options);
+        },
+        Descriptor(ends[0]));
+  }
 
-  [[nodiscard]] bool is_open() const { return handle_ && dlsym(handle_, "nvPTXCompilerCompile"); }
-
-  [[nodiscard]] std::string assemble(const std::string& ptx, const std::string& processor,
-                                     const std::string& name) const {
-    void* compiler = nullptr;
-    call("Create", &compiler, ptx.size(), ptx.c_str());
-    std::vector options{"--gpu-name", processor.c_str()};
-    if (has_line_tables(ptx))
-      options.push_back("--generate-line-info");
-    const int result = call("Compile", compiler, static_cast<int>(options.size()), options.data());
-    std::string output = read(result == 0 ? "GetCompiledProgram" : "GetErrorLog", compiler);
-    call("Destroy", &compiler);
-    if (result != 0)
-      throw CompileError(
-          fmt::format("the CUDA driver cannot assemble {} (error {}):\n{}", name, result, output.c_str()));
-    return output;
+  /// Empty unless it made the image's cubin, which an assembler that takes no files does not.
+  std::string finish(const Setup& setup, const Image& image) && {
+    if (const Descriptor input = std::move(input_); setup != setup_ || !write_all(input, image.code))
+      return {};
+    auto [error, cubin] = result_.get();
+    return error == 0 && cubin.find(".text." + image.info.symbol) != std::string::npos ? std::move(cubin)
+                                                                                       : "";
   }
 
 private:
-  // NOLINTNEXTLINE(modernize-use-nodiscard): a failure also fails the compile, which is checked
-  template <class... Arguments> int call(const std::string& function, Arguments... arguments) const {
-    return reinterpret_cast<int (*)(Arguments...)>(dlsym(handle_, ("nvPTXCompiler" + function).c_str()))(
-        arguments...);
-  }
-
-  [[nodiscard]] std::string read(const std::string& function, void* compiler) const {
-    std::size_t size = 0;
-    call(function + "Size", compiler, &size);
-    std::string bytes(size, '\0');
-    if (size != 0)
-      call(function, compiler, bytes.data());
-    return bytes;
-  }
-
-  void* handle_;
+  Setup setup_;
+  std::future<PtxCompiler::Result> result_;
+  /// Closed first, which lets the assembler end.
+  Descriptor input_;
 };
 
-const std::shared_future<Library>& library_of(const DriverAssembler& assembler) {
-  static std::map<std::string, std::shared_future<Library>> libraries;
-  std::shared_future<Library>& loading = libraries[assembler.library];
+const std::shared_future<PtxCompiler>& compiler_of(const DriverAssembler& assembler) {
+  static std::map<std::string, std::shared_future<PtxCompiler>> compilers;
+  std::shared_future<PtxCompiler>& loading = compilers[assembler.library];
   if (!loading.valid())
     loading = std::async(std::launch::async, [assembler] {
-      const Library library(assembler.library);
+      const PtxCompiler compiler(assembler.library);
       // This pages in its code.
-      if (library.is_open())
-        std::ignore = library.assemble(".version 6.3\n.target sm_70\n.address_size 64\n.entry k() { ret; }",
-                                       assembler.processor, "a kernel");
-      return library;
+      if (const std::string ptx = ".version 6.3\n.target sm_70\n.address_size 64\n.entry k() { ret; }";
+          compiler.is_open())
+        std::ignore = compiler.compile(ptx, setup_for(assembler, ptx).options);
+      return compiler;
     });
   return loading;
 }
 
 } // namespace
 
-void prepare_assembler(const DriverAssembler& assembler) { library_of(assembler); }
+void prepare_assembler(const DriverAssembler& assembler) { compiler_of(assembler); }
 
 void assemble(const DriverAssembler& assembler, Image& image) {
   Stopwatch stopwatch;
-  const Library& library = library_of(assembler).get();
-  if (!library.is_open())
+  const PtxCompiler& compiler = compiler_of(assembler).get();
+  if (!compiler.is_open())
     return;
-  image.cubin = library.assemble(image.code, assembler.processor, image.info.name);
+  const Setup setup = setup_for(assembler, image.code);
+  static std::optional<HeadStart> next;
+  if (std::optional<HeadStart> started = std::exchange(next, std::nullopt))
+    image.cubin = std::move(*started).finish(setup, image);
+  if (image.cubin.empty()) {
+    auto [error, output] = compiler.compile(image.code, setup.options);
+    if (error != 0)
+      throw CompileError(fmt::format("the CUDA driver cannot assemble {} (error {}):\n{}", image.info.name,
+                                     error, output.c_str()));
+    image.cubin = std::move(output);
+  }
+  next.emplace(compiler, setup);
   image.times.push_back({.stage = "assemble", .milliseconds = stopwatch.lap()});
 }
 

@@ -15,6 +15,33 @@
 #include <mutex>
 
 namespace kiln::compiler {
+namespace {
+
+struct Use {
+  llvm::TargetMachine* machine = nullptr;
+  llvm::CodeGenFileType type{};
+
+  bool operator==(const Use&) const = default;
+};
+
+/// It can run only once.
+struct CodeGenerator {
+  explicit CodeGenerator(const Use& wanted) : use(wanted) {
+    passes.add(new llvm::TargetLibraryInfoWrapperPass(use.machine->getTargetTriple()));
+    if (use.machine->addPassesToEmitFile(passes, stream, nullptr, use.type))
+      throw CompileError("LLVM cannot write that kind of file for this target");
+  }
+
+  Use use;
+  llvm::SmallString<0> code;
+  llvm::raw_svector_ostream stream{code};
+  llvm::legacy::PassManager passes;
+};
+
+Use last_use;
+std::unique_ptr<CodeGenerator> prepared;
+
+} // namespace
 
 void initialize_llvm_targets() {
   static std::once_flag once;
@@ -54,14 +81,17 @@ llvm::TargetMachine& target_machine(const std::string& triple_name, const std::s
 }
 
 std::string generate_code(llvm::Module& module, llvm::TargetMachine& machine, llvm::CodeGenFileType type) {
-  llvm::SmallString<0> code;
-  llvm::raw_svector_ostream stream(code);
-  llvm::legacy::PassManager passes;
-  passes.add(new llvm::TargetLibraryInfoWrapperPass(module.getTargetTriple()));
-  if (machine.addPassesToEmitFile(passes, stream, nullptr, type))
-    throw CompileError("LLVM cannot write that kind of file for this target");
-  passes.run(module);
-  return std::string(code);
+  std::unique_ptr<CodeGenerator> generator = std::move(prepared);
+  last_use = {.machine = &machine, .type = type};
+  if (!generator || generator->use != last_use)
+    generator = std::make_unique<CodeGenerator>(last_use);
+  generator->passes.run(module);
+  return std::string(generator->code);
+}
+
+void prepare_code_generator() {
+  if (last_use.machine && !prepared)
+    prepared = std::make_unique<CodeGenerator>(last_use);
 }
 
 } // namespace kiln::compiler

@@ -20,4 +20,7 @@ llvm::TargetMachine& target_machine(const std::string& triple, const std::string
 
 std::string generate_code(llvm::Module& module, llvm::TargetMachine& machine, llvm::CodeGenFileType type);
 
+/// For a moment with nothing else to do: builds the passes for another call like the last.
+void prepare_code_generator();
+
 } // namespace kiln::compiler

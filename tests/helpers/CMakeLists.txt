@@ -6,8 +6,10 @@ endforeach()
 add_executable(read-with-comgr read_with_comgr.cpp)
 target_link_libraries(read-with-comgr PRIVATE amd_comgr)
 
-add_library(faulty_disk MODULE faulty_disk.cpp)
-set_target_properties(faulty_disk PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/share/kiln)
+foreach(module assembler_double faulty_disk)
+  add_library(${module} MODULE ${module}.cpp)
+  set_target_properties(${module} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/share/kiln)
+endforeach()
 
 # The runtime has to be instrumented too, so this builds it again.
 set(runtime_parts kiln kiln_backend kiln_cpu kiln_gpu kiln_cuda kiln_hip kiln_opencl kiln_job)

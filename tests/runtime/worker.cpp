@@ -2,6 +2,7 @@
 #include "support/matchers.hpp"
 #include "support/process.hpp"
 
+#include <job/worker_pool.hpp>
 #include <kiln/kiln.hpp>
 
 #include <sys/wait.h>
@@ -36,6 +37,29 @@ TEST(Worker, IsKeptBetweenCompiles) {
   compile_something_new();
   EXPECT_FALSE(before.empty());
   EXPECT_EQ(workers(), before);
+}
+
+TEST(Worker, TheAssemblerHasAHeadStartWhereItReadsFiles) {
+  kiln::WorkerPool pool(1);
+  const auto assembled_from = [&](const char* chip, const char* target) {
+    const kiln::Image image = pool.compile(
+        {.job = {.kernel = kiln::SourceKernel{.source = kiln::SourceText::from_text("void k() {}", {}),
+                                              .name = "k",
+                                              .types = {}},
+                 .target = kiln::Target::parse(target),
+                 .options = {}},
+         .cache = {},
+         .assembler = kiln::DriverAssembler{.library = prefix() / "share/kiln/libassembler_double.so",
+                                            .processor = chip}},
+        tool("kiln"));
+    EXPECT_THAT(image.cubin, testing::EndsWith(image.code));
+    return image.cubin;
+  };
+  EXPECT_THAT(assembled_from("reads", "sm_90"), HasSubstr("from a string"));
+  EXPECT_THAT(assembled_from("reads", "sm_90"), HasSubstr("from a file"));
+  EXPECT_THAT(assembled_from("reads", "sm_80"), HasSubstr("from a string"));
+  for (const char* chip : {"refuses", "refuses", "ignores", "ignores"})
+    EXPECT_THAT(assembled_from(chip, "sm_80"), HasSubstr("from a string")) << chip;
 }
 
 TEST(Worker, IsReplacedIfKilledWhileIdle) {

@@ -33,6 +33,6 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_COMPONENT_COMPILER_DEPENDS runtime)
   # GCC 16's libstdc++ is in no package of Debian 12.
   set(CPACK_DEBIAN_RUNTIME_PACKAGE_DEPENDS "libc6, libfmt9, libtbb12, libxxhash0")
-  set(CPACK_DEBIAN_COMPILER_PACKAGE_DEPENDS "libc6-dev, libzstd1, zlib1g")
+  set(CPACK_DEBIAN_COMPILER_PACKAGE_DEPENDS "libc6-dev, libmimalloc2.0, libzstd1, zlib1g")
   include(CPack)
 endif()

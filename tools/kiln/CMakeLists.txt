@@ -2,6 +2,8 @@ file(GLOB tool_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kiln_tool ${tool_sources})
 add_executable(kiln::tool ALIAS kiln_tool)
 target_link_libraries(kiln_tool PRIVATE kiln_compiler kiln_llvm kiln CLI11::CLI11)
+# It saves a thirtieth of a compile.
+target_link_libraries(kiln_tool PRIVATE mimalloc)
 target_compile_definitions(kiln_tool PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 set_target_properties(kiln_tool PROPERTIES OUTPUT_NAME kiln)
 # Relocating this much code would be most of the worker's start-up.

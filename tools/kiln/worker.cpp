@@ -6,20 +6,19 @@
 #include <job/environment.hpp>
 #include <job/resident_memory.hpp>
 #include <pipeline.hpp>
+#include <targets/driver_assembler.hpp>
+#include <targets/machine.hpp>
 
+#include <fmt/core.h>
 #include <llvm/Support/ErrorHandling.h>
 
-#include <malloc.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <thread>
-
-#include <fmt/core.h>
-
-#include <targets/driver_assembler.hpp>
 
 namespace kiln::tool {
 namespace {
@@ -85,19 +84,18 @@ Reply answer(std::string_view message) {
 
 int run_worker() {
   llvm::install_fatal_error_handler(on_fatal_error);
+  // The assembler reads from a pipe, and may fail first.
+  std::signal(SIGPIPE, SIG_IGN);
   const CompileLimits limits = CompileLimits::from_environment();
   std::thread(watch, limits.seconds, limits.mebibytes).detach();
 
-  // Each compile would otherwise fault in again the pages that the last one gave back.
-  constexpr int kept_bytes = 32 << 20;
-  mallopt(M_TRIM_THRESHOLD, kept_bytes);
-  mallopt(M_MMAP_THRESHOLD, kept_bytes);
   const std::chrono::seconds patience(number_setting("KILN_IDLE_SECONDS", 30));
   while (const std::optional<std::string> request = receive_message(STDIN_FILENO)) {
     job_start = Clock::now();
     const std::string reply = encode(answer(*request));
     if (take_job())
       send_message(STDIN_FILENO, reply);
+    compiler::prepare_code_generator();
     refuse_jobs_if_idle(patience);
   }
   // The application waits for this, and nothing is left to save.
