@@ -231,7 +231,7 @@ Image compile(const Job& job, const CacheSettings& cache) {
     end_stage("specialise", "specialised.ll");
   }
 
-  run_passes(unit.module, target->optimization_pipeline(), &target->machine());
+  run_passes(unit.module, target->optimization_pipeline(unit), &target->machine());
   target->after_optimization(unit);
   end_stage("optimise", "optimised.ll");
 

@@ -1,6 +1,7 @@
 #include "passes/run_passes.hpp"
 
 #include "passes/check_stream.hpp"
+#include "passes/unroll_small_loops.hpp"
 #include "passes/version_checked_loops.hpp"
 #include "specialize/mark_short_loops.hpp"
 #include "specialize/prove_checks.hpp"
@@ -40,6 +41,8 @@ void register_own_passes(llvm::PassBuilder& builder) {
       [](llvm::StringRef name, llvm::FunctionPassManager& passes, Nested) {
         if (name == "version-checked-loops")
           passes.addPass(VersionCheckedLoops());
+        else if (name.consume_front("unroll-small-loops"))
+          passes.addPass(UnrollSmallLoops{.takes_strided = name == "<strided>"});
         else if (name == "prove-checks")
           passes.addPass(ProveChecks());
         else if (name == "combine")

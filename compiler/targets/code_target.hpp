@@ -39,7 +39,7 @@ public:
   /// Uses `Facts::values` and `Facts::launch`.
   virtual void specialize(Unit& unit) const = 0;
   /// As for `run_passes`.
-  [[nodiscard]] virtual std::string optimization_pipeline() const = 0;
+  [[nodiscard]] virtual std::string optimization_pipeline(const Unit& unit) const = 0;
   /// For what needs to see where pointers come from.
   virtual void after_optimization(Unit& /*unit*/) const {}
   /// For any `output` but `Output::llvm`. Also notes the resources, where the output tells them.

@@ -122,7 +122,7 @@ public:
       }
   }
 
-  [[nodiscard]] std::string optimization_pipeline() const override {
+  [[nodiscard]] std::string optimization_pipeline(const Unit& /*unit*/) const override {
     return "default<O3>,function(check-stream)";
   }
 

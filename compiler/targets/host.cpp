@@ -102,7 +102,7 @@ public:
         function.addFnAttr("probe-stack", "inline-asm");
   }
 
-  [[nodiscard]] std::string optimization_pipeline() const override {
+  [[nodiscard]] std::string optimization_pipeline(const Unit& /*unit*/) const override {
     return "function(sroa,early-cse<memssa>,combine,simplifycfg,loop-mssa(loop-rotate,licm),"
            "loop-simplify,lcssa,version-checked-loops),default<O3>";
   }

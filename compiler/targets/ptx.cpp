@@ -103,14 +103,16 @@ public:
   }
 
   /// The assembler is an optimiser too, and takes time in proportion to its input. So this is a fraction
-  /// of O3, and leaves loops of unknown length for the assembler to unroll, which it does better.
-  [[nodiscard]] std::string optimization_pipeline() const override {
-    return "always-inline,function("
-           "sroa,nvvm-intr-range,early-cse<memssa>,combine,simplifycfg,reassociate,"
-           "loop-mssa(loop-rotate,licm,simple-loop-unswitch),loop(indvars,loop-deletion,loop-unroll-full),"
-           "sroa,gvn,sccp,correlated-propagation,combine,dse,adce,simplifycfg,"
-           "loop-simplify,lcssa,version-checked-loops,simplifycfg,loop-unroll<O3;no-runtime>,"
-           "combine,div-rem-pairs,simplifycfg,check-stream),globaldce";
+  /// of O3, and leaves most loops of unknown length for the assembler to unroll.
+  [[nodiscard]] std::string optimization_pipeline(const Unit& unit) const override {
+    return fmt::format(
+        "always-inline,function("
+        "sroa,nvvm-intr-range,early-cse<memssa>,combine,simplifycfg,reassociate,"
+        "loop-mssa(loop-rotate,licm,simple-loop-unswitch),loop(indvars,loop-deletion,loop-unroll-full),"
+        "sroa,gvn,sccp,correlated-propagation,combine,dse,adce,simplifycfg,"
+        "loop-simplify,lcssa,version-checked-loops,simplifycfg,loop-unroll<O3;no-runtime>,"
+        "loop-simplify,lcssa,{},combine,div-rem-pairs,simplifycfg,check-stream),globaldce",
+        unit.facts.launch ? "unroll-small-loops<strided>" : "unroll-small-loops");
   }
 
   void after_optimization(Unit& unit) const override {

@@ -83,7 +83,7 @@ public:
   }
 
   /// PoCL cannot read every switch that the back end writes, and finds them again among the branches.
-  [[nodiscard]] std::string optimization_pipeline() const override {
+  [[nodiscard]] std::string optimization_pipeline(const Unit& /*unit*/) const override {
     return "always-inline,function(sroa,early-cse<memssa>,simplifycfg,loop-mssa(loop-rotate,licm),loop-"
            "simplify,lcssa,"
            "version-checked-loops,scalarizer<load-store>,instsimplify,simplifycfg,adce,lower-switch),"

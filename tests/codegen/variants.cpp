@@ -97,6 +97,14 @@ TEST(Variants, TheAssemblerIsShownNoConstantInAnApproximateInstruction) {
               AllOf(HasSubstr("ex2.approx"), HasSubstr("%dynamic_smem_size")));
 }
 
+TEST(Variants, ALoopOverTheGridHasSeveralLoadsInFlight) {
+  const std::string code = variant_of("kiln::barrier(); float sum = 0;"
+                                      "for (int k = i; k < 1000000; k += 135168) sum += x.data()[k];"
+                                      "y[i] = sum;")
+                               .code;
+  EXPECT_GE(count_of("ld.global.nc.b32", code), 4);
+}
+
 TEST(Variants, AnInfinityIsLeftForTheDeviceToConvert) {
   EXPECT_THAT(variant_of("y[i] = int(x[i] / (n - 3));").code, HasSubstr("cvt.rzi.s32.f32"));
   EXPECT_THAT(
