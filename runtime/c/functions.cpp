@@ -143,7 +143,7 @@ kiln_status kiln_launch(const kiln_function* function, const kiln_stream* stream
     auto& described = kiln::detail::this_threads<Arguments>();
     described.describe(*KILN_REQUIRED(function), list(arguments, argument_count, "arguments"));
     const kiln::detail::BoundKernel& bound = Access::state(function->value);
-    kiln::detail::launch_kernel(*bound.compiled, bound.make_job, own, nullptr, bound.globals,
-                                described.views);
+    kiln::detail::launch_kernel(*bound.compiled, bound.make_job, own, described.views, nullptr,
+                                bound.globals);
   });
 }

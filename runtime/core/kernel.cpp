@@ -3,6 +3,7 @@
 #include "core/allocation.hpp"
 #include "core/device.hpp"
 #include "core/launch.hpp"
+#include "core/per_thread.hpp"
 #include "jit/compiler.hpp"
 #include "jit/images.hpp"
 
@@ -31,13 +32,13 @@ const detail::Allocation& find_global(const detail::BoundKernel& kernel, std::st
 } // namespace
 
 void Kernel::launch_views(const Shape& shape, std::span<const detail::ArgumentView> args) const {
-  detail::launch_kernel(*bound_->compiled, bound_->make_job, shape, bound_->functor.get(), bound_->globals,
-                        args);
+  detail::launch_kernel(*bound_->compiled, bound_->make_job, shape, args, bound_->functor.get(),
+                        bound_->globals);
 }
 
 void Kernel::launch(const Shape& shape, std::span<const Arg> args) const {
-  std::vector<detail::ArgumentView> views;
-  views.reserve(args.size());
+  auto& views = detail::this_threads<std::vector<detail::ArgumentView>>();
+  views.clear();
   for (const Arg& arg : args)
     views.push_back(arg.view());
   launch_views(shape, views);

@@ -165,7 +165,7 @@ void launch_with_mail(const CompiledKernel& kernel, const Geometry& geometry, bo
 } // namespace
 
 void launch_kernel(const CompiledKernel& kernel, const MakeJob& make_job, const Shape& shape,
-                   const void* functor, const Globals& globals, std::span<const ArgumentView> arguments) {
+                   std::span<const ArgumentView> arguments, const void* functor, const Globals& globals) {
   refuse_misplaced_call();
   StreamState& stream = stream_for(shape, kernel);
   const std::size_t argument_bytes = kernel.image.info.arguments.size;

@@ -22,6 +22,6 @@ struct BoundKernel {
 /// Every launch comes through here. With Arrays and numbers alone, it neither allocates nor takes a lock that
 /// other streams need.
 void launch_kernel(const CompiledKernel& kernel, const MakeJob& make_job, const Shape& shape,
-                   const void* functor, const Globals& globals, std::span<const ArgumentView> arguments);
+                   std::span<const ArgumentView> arguments, const void* functor, const Globals& globals);
 
 } // namespace kiln::detail

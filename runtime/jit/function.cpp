@@ -132,7 +132,7 @@ void launch(const Shape& shape, const void* captured, const void* functor,
   const CompiledKernel& kernel = device.cache().get_for_launch(wanted.key(), make_job);
   if (!kernel.image.info.globals.empty())
     std::call_once(kernel.binds_globals, [&] { kernel.globals = bind_globals(kernel, wanted.units(), {}); });
-  launch_kernel(kernel, make_job, shape, functor, kernel.globals, args);
+  launch_kernel(kernel, make_job, shape, args, functor, kernel.globals);
 }
 
 } // namespace kiln::detail

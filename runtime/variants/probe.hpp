@@ -34,10 +34,12 @@ struct Pattern {
   Words bits;
 
   [[nodiscard]] bool matches(std::span<const std::uint64_t> words) const {
-    std::uint64_t difference = 0;
+    // Without the early exit this would be vectorised, and wide loads of words just written stall the
+    // processor.
     for (std::size_t index = 0; index < words.size(); ++index)
-      difference |= (words[index] ^ bits[index]) & mask[index];
-    return difference == 0;
+      if (((words[index] ^ bits[index]) & mask[index]) != 0)
+        return false;
+    return true;
   }
   bool operator==(const Pattern&) const = default;
 };
