@@ -42,7 +42,7 @@ void register_own_passes(llvm::PassBuilder& builder) {
         if (name == "version-checked-loops")
           passes.addPass(VersionCheckedLoops());
         else if (name.consume_front("unroll-small-loops"))
-          passes.addPass(UnrollSmallLoops{.takes_strided = name == "<strided>"});
+          passes.addPass(UnrollSmallLoops{.is_variant = name == "<variant>"});
         else if (name == "prove-checks")
           passes.addPass(ProveChecks());
         else if (name == "combine")

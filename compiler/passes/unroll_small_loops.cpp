@@ -25,6 +25,15 @@ bool is_small_reader(const llvm::Loop& loop) {
          llvm::any_of(body, llvm::IsaPred<llvm::LoadInst>) && llvm::none_of(body, is_call);
 }
 
+bool has_many_loads(const llvm::Loop& loop) {
+  constexpr long enough = 6;
+  long loads = 0;
+  for (const llvm::BasicBlock* block : loop.blocks())
+    loads += llvm::count_if(*block, llvm::IsaPred<llvm::LoadInst>);
+  return loop.isInnermost() && loads >= enough &&
+         llvm::hasUnrollTransformation(&loop) == llvm::TM_Unspecified;
+}
+
 bool has_constant_stride(const llvm::Loop& loop, llvm::ScalarEvolution& evolution) {
   const llvm::SCEV* count = evolution.getBackedgeTakenCount(&loop);
   return !llvm::isa<llvm::SCEVCouldNotCompute>(count) &&
@@ -42,9 +51,11 @@ llvm::PreservedAnalyses UnrollSmallLoops::run(llvm::Function& function,
   auto& evolution = analyses.getResult<llvm::ScalarEvolutionAnalysis>(function);
   bool has_changed = false;
   for (llvm::Loop* loop : loops.getLoopsInPreorder()) {
+    if (!is_variant && has_many_loads(*loop))
+      loop->setLoopAlreadyUnrolled();
     if (!is_small_reader(*loop) || evolution.getSmallConstantTripCount(loop) != 0)
       continue;
-    if (loop->isOutermost() && !(takes_strided && has_constant_stride(*loop, evolution)))
+    if (loop->isOutermost() && !(is_variant && has_constant_stride(*loop, evolution)))
       continue;
     llvm::UnrollLoopOptions options{};
     options.Count = 4;

@@ -8,8 +8,10 @@ namespace kiln::compiler {
 /// time. An inner loop is often short, and spends its time in the remainder, which the assembler leaves
 /// rolled.
 struct UnrollSmallLoops : llvm::PassInfoMixin<UnrollSmallLoops> {
-  /// Also those that step by more than one, as over a grid. It slows a compile, and so is for variants.
-  bool takes_strided = false;
+  /// Nobody waits for a variant, and so its loops that step by more than one are unrolled too. In any other
+  /// kernel a loop with many loads is marked to stay rolled, which can spare the assembler a third of its
+  /// time.
+  bool is_variant = false;
 
   llvm::PreservedAnalyses run(llvm::Function& function, llvm::FunctionAnalysisManager& analyses) const;
 };

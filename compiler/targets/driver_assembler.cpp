@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <fcntl.h>
+#include <sys/mman.h>
 
 #include <array>
 #include <future>
@@ -44,20 +45,20 @@ public:
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0)
       return;
+    named_ = Descriptor(ends[0]);
     input_ = Descriptor(ends[1]);
     std::vector<std::string> options = setup_.options;
-    options.push_back(fmt::format("/proc/self/fd/{}", ends[0]));
-    result_ = std::async(
-        std::launch::async,
-        [&compiler, header = setup_.header, options](Descriptor /*until_done*/) {
-          return compiler.compile(header, options);
-        },
-        Descriptor(ends[0]));
+    options.push_back(fmt::format("/proc/self/fd/{}", named_.get()));
+    result_ = std::async(std::launch::async, &PtxCompiler::compile, &compiler, setup_.header, options);
   }
 
+  HeadStart(const HeadStart&) = delete;
+  HeadStart& operator=(const HeadStart&) = delete;
+  ~HeadStart() { give(setup_.header); }
+
   /// Empty unless it made the image's cubin, which an assembler that takes no files does not.
-  std::string finish(const Setup& setup, const Image& image) && {
-    if (const Descriptor input = std::move(input_); setup != setup_ || !write_all(input, image.code))
+  std::string finish(const Setup& setup, const Image& image) {
+    if (setup != setup_ || !give(image.code))
       return {};
     auto [error, cubin] = result_.get();
     return error == 0 && cubin.find(".text." + image.info.symbol) != std::string::npos ? std::move(cubin)
@@ -65,10 +66,23 @@ public:
   }
 
 private:
+  /// Only the first call does anything.
+  bool give(const std::string& ptx) {
+    const Descriptor pipe = std::move(input_);
+    // The assembler opens its input again at the end, and must then find a file in which it can seek.
+    const Descriptor copy(pipe ? memfd_create("ptx", MFD_CLOEXEC) : -1);
+    if (!copy || !write_all(copy, ptx) || dup3(copy.get(), named_.get(), O_CLOEXEC) < 0)
+      return false;
+    // This fails if it has not yet opened the pipe, and then it reads the copy.
+    write_all(pipe, ptx);
+    return true;
+  }
+
   Setup setup_;
-  std::future<PtxCompiler::Result> result_;
-  /// Closed first, which lets the assembler end.
+  /// What the assembler's option names.
+  Descriptor named_;
   Descriptor input_;
+  std::future<PtxCompiler::Result> result_;
 };
 
 const std::shared_future<PtxCompiler>& compiler_of(const DriverAssembler& assembler) {
@@ -96,9 +110,9 @@ void assemble(const DriverAssembler& assembler, Image& image) {
   if (!compiler.is_open())
     return;
   const Setup setup = setup_for(assembler, image.code);
-  static std::optional<HeadStart> next;
-  if (std::optional<HeadStart> started = std::exchange(next, std::nullopt))
-    image.cubin = std::move(*started).finish(setup, image);
+  static std::unique_ptr<HeadStart> next;
+  if (const std::unique_ptr<HeadStart> started = std::move(next))
+    image.cubin = started->finish(setup, image);
   if (image.cubin.empty()) {
     auto [error, output] = compiler.compile(image.code, setup.options);
     if (error != 0)
@@ -106,7 +120,7 @@ void assemble(const DriverAssembler& assembler, Image& image) {
                                      error, output.c_str()));
     image.cubin = std::move(output);
   }
-  next.emplace(compiler, setup);
+  next = std::make_unique<HeadStart>(compiler, setup);
   image.times.push_back({.stage = "assemble", .milliseconds = stopwatch.lap()});
 }
 

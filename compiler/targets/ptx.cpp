@@ -112,7 +112,7 @@ public:
         "sroa,gvn,sccp,correlated-propagation,combine,dse,adce,simplifycfg,"
         "loop-simplify,lcssa,version-checked-loops,simplifycfg,loop-unroll<O3;no-runtime>,"
         "loop-simplify,lcssa,{},combine,div-rem-pairs,simplifycfg,check-stream),globaldce",
-        unit.facts.launch ? "unroll-small-loops<strided>" : "unroll-small-loops");
+        unit.facts.launch ? "unroll-small-loops<variant>" : "unroll-small-loops");
   }
 
   void after_optimization(Unit& unit) const override {

@@ -21,6 +21,9 @@ int nvPTXCompilerCompile(std::string* compiler, int count, const char* const* wo
   } else if (chip == "reads") {
     *compiler =
         (std::ostringstream() << ".text.kiln_k from a file " << std::ifstream(options.back()).rdbuf()).str();
+    // As the real one, it then asks for the file's size.
+    if (std::ifstream(options.back(), std::ios::ate).tellg() <= 0)
+      return 1;
   } else if (chip == "refuses") {
     return 1;
   }

@@ -40,7 +40,7 @@ void compile_time(const std::vector<Case>& cases) {
     };
     if (first.empty())
       first = {with_nvrtc(), as_cpp(), as_cuda()};
-    const std::vector<double> times = medians(5, {with_nvrtc, as_cpp, as_cuda});
+    const std::vector<double> times = medians(11, {with_nvrtc, as_cpp, as_cuda});
     ratios[0].push_back(times[0] / times[1]);
     ratios[1].push_back(times[0] / times[2]);
     print(kernel.name, times);
