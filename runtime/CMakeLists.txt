@@ -25,6 +25,8 @@ add_library(kiln::kiln ALIAS kiln)
 target_compile_features(kiln PUBLIC cxx_std_20)
 target_include_directories(kiln PUBLIC include ../compiler/job/include PRIVATE .)
 target_link_libraries(kiln PUBLIC kiln_device_headers PRIVATE kiln_common_headers kiln_device_abi kiln_backend kiln_cpu kiln_cuda kiln_hip kiln_opencl nlohmann_json::nlohmann_json Threads::Threads)
+# The driver pushes a launch's code out of the processor's caches, so each call and jump that it is spared counts.
+set_target_properties(kiln PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON LINKER_TYPE $<IF:$<CXX_COMPILER_ID:Clang>,LLD,DEFAULT>)
 # Never unloaded, since threads run its code as they exit.
 target_link_options(kiln PRIVATE
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-Bsymbolic-functions,-z,nodelete,-z,defs)

@@ -24,6 +24,7 @@ public:
   void use_on(StreamState& stream) const {
     last_stream.store(&stream, std::memory_order_relaxed);
     if (is_fenced.load(std::memory_order_relaxed) && ordered_on.load(std::memory_order_acquire) != &stream)
+        [[unlikely]]
       order(stream);
   }
 

@@ -20,7 +20,7 @@ bool accepts(const Type& parameter, const ArgumentType& argument, bool has_forei
   const Type& given = argument.type;
   if (given.read_only && !parameter.read_only)
     return false;
-  if (parameter.value == given.value && parameter.element == given.element)
+  if (parameter.value == given.value && parameter.element == given.element) [[likely]]
     return true;
   if (has_foreign_types && parameter.value.kind == Kind::aggregate)
     return parameter.value.size == given.value.size && !is_pointer_or_span(given);
@@ -161,7 +161,7 @@ private:
 
   void use(const Allocation& allocation, const Type& type) const {
     allocation.use_on(stream_);
-    if (snapshot_ && !type.read_only)
+    if (snapshot_ && !type.read_only) [[unlikely]]
       snapshot_->add(allocation);
   }
 
@@ -206,7 +206,7 @@ void pack_arguments(const CompiledKernel& kernel, const void* functor,
 
   for (std::size_t position = 1; const ArgumentView& argument : arguments) {
     const Parameter& parameter = map.parameters[position - 1];
-    if (parameter.type.value.kind == Kind::unknown && !is_pointer_or_span(argument.type->type)) {
+    if (parameter.type.value.kind == Kind::unknown && !is_pointer_or_span(argument.type->type)) [[unlikely]] {
       const Span bytes(static_cast<const std::byte*>(argument.bytes), argument.type->type.value.size);
       std::memcpy(block + parameter.offset, &bytes, sizeof bytes);
       ++position;
@@ -222,7 +222,7 @@ void pack_arguments(const CompiledKernel& kernel, const void* functor,
       memory.use_as_pointer(static_cast<const std::byte*>(argument.bytes), parameter, name);
     else if (is_pointer_or_span(parameter.type))
       memory.use_pointer(block, parameter.offset, parameter.type, name);
-    if (argument.type->is_untyped && parameter.type.value.kind == Kind::span)
+    if (argument.type->is_untyped && parameter.type.value.kind == Kind::span) [[unlikely]]
       count_elements(block + parameter.offset, position, parameter);
     ++position;
   }

@@ -57,7 +57,7 @@ std::shared_ptr<StreamState> DeviceState::create_stream(std::unique_ptr<backend:
 ThreadState& DeviceState::this_thread() {
   auto& links = this_threads<std::list<ThreadLink>>();
   for (const ThreadLink& link : links)
-    if (link.device == this && !link.owner.expired())
+    if (link.device == this && !link.owner.expired()) [[likely]]
       return *link.state;
   refuse_misplaced_call();
   links.remove_if([](const ThreadLink& link) { return link.owner.expired(); });

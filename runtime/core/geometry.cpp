@@ -16,12 +16,11 @@ constexpr std::uint64_t max_threads = std::uint64_t{1} << 62U;
 
 std::array<std::uint32_t, 3> pick_block(const std::array<std::uint64_t, 3>& threads,
                                         const CompiledKernel& kernel) {
-
   constexpr std::uint32_t wave = 32;
   // The usual case, at a fraction of the cost.
   if (const std::uint32_t row = kernel.preferred_block_threads;
       threads[0] >= row && threads[1] == 1 && threads[2] == 1 && row >= kernel.image.info.min_threads &&
-      row <= kernel.device->description().limits.block(0))
+      row <= kernel.device->description().limits.block(0)) [[likely]]
     return {row, 1, 1};
   const auto fit = [&](unsigned dimension, std::uint32_t room) {
     if (!kernel.image.info.guarded_dimensions[dimension])
@@ -57,7 +56,7 @@ void check_block(const std::array<std::size_t, 3>& block, const CompiledKernel& 
 }
 
 void check_shared_memory(const Shape& shape, const CompiledKernel& kernel) {
-  if (shape.shared_bytes == 0 && kernel.image.info.static_shared_bytes == 0)
+  if (shape.shared_bytes == 0 && kernel.image.info.static_shared_bytes == 0) [[likely]]
     return;
   if (kernel.image.info.is_opencl_c)
     throw Error("OpenCL C takes the bytes of local memory as the argument for its pointer");
@@ -72,6 +71,20 @@ void check_shared_memory(const Shape& shape, const CompiledKernel& kernel) {
         shape.shared_bytes, fixed, limit));
 }
 
+void check_count(const Shape& shape, const CompiledKernel& kernel, unsigned dimension) {
+  const backend::Description& device = kernel.device->description();
+  const std::uint64_t block = shape.block ? std::max<std::uint64_t>(shape.block->counts[dimension], 1) : 1;
+  // Independent threads can be split over several grids.
+  std::uint64_t limit = shape.block ? max_threads / abi::max_block_threads : max_threads;
+  if (kernel.image.info.uses_blocks())
+    limit = std::min<std::uint64_t>(device.limits.grid(dimension), device.max_threads / block);
+  else if (kernel.image.info.is_opencl_c)
+    limit = (abi::max_count - abi::max_block_threads) / block;
+  if (const std::uint64_t count = shape.extent.counts[dimension]; count > limit)
+    throw Error(fmt::format("it has {} {} in {}, and the limit is {}", count,
+                            shape.block ? "blocks" : "threads", axes[dimension], limit));
+}
+
 } // namespace
 
 Geometry plan_geometry(const Shape& shape, const CompiledKernel& kernel) {
@@ -81,7 +94,7 @@ Geometry plan_geometry(const Shape& shape, const CompiledKernel& kernel) {
                             info.block_operation));
   if (shape.block)
     check_block(shape.block->counts, kernel);
-  else if (info.min_threads > 1)
+  else if (info.min_threads > 1) [[unlikely]]
     check_block({info.min_threads, 1, 1}, kernel);
   check_shared_memory(shape, kernel);
 
@@ -89,19 +102,8 @@ Geometry plan_geometry(const Shape& shape, const CompiledKernel& kernel) {
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
     const std::uint64_t count = shape.extent.counts[dimension];
     const std::uint64_t block = shape.block ? shape.block->counts[dimension] : 1;
-    // Independent threads can be split over several grids.
-    std::uint64_t split_limit = shape.block ? max_threads / abi::max_block_threads : max_threads;
-    const Limits& limits = kernel.device->description().limits;
-    if (info.is_opencl_c)
-      split_limit = (abi::max_count - abi::max_block_threads) / std::max<std::uint64_t>(block, 1);
-    const std::uint64_t limit =
-        info.uses_blocks()
-            ? std::min<std::uint64_t>(limits.grid(dimension), kernel.device->description().max_threads /
-                                                                  std::max<std::uint64_t>(block, 1))
-            : split_limit;
-    if (count > limit)
-      throw Error(fmt::format("it has {} {} in {}, and the limit is {}", count,
-                              shape.block ? "blocks" : "threads", axes[dimension], limit));
+    if (info.uses_blocks() || info.is_opencl_c || count > abi::max_count)
+      check_count(shape, kernel, dimension);
     geometry.threads[dimension] = count * block;
     geometry.block[dimension] = static_cast<std::uint32_t>(block);
   }

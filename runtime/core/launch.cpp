@@ -36,7 +36,7 @@ StreamState& stream_for(const Shape& shape, const CompiledKernel& kernel) {
 std::byte* add_resources(const CompiledKernel& kernel, const Globals& globals, StreamState& stream,
                          std::byte* block) {
   std::byte* next = block + kernel.image.info.resources_offset;
-  for (const std::shared_ptr<Allocation>& global : globals) {
+  for (const std::shared_ptr<Allocation>& global : globals) [[unlikely]] {
     global->use_on(stream);
     if (Snapshot* snapshot = Snapshot::active())
       snapshot->add(*global);
@@ -54,7 +54,7 @@ void prepare_for_capture(const CompiledKernel& kernel, const Globals& globals, S
         "a graph cannot capture a kernel that prints, calls the host, or has more than 4 KiB of arguments");
 
   kernel.device->keep_for_good(stream.shared_from_this());
-  for (const std::shared_ptr<Allocation>& global : globals)
+  for (const std::shared_ptr<Allocation>& global : globals) [[unlikely]]
     kernel.device->keep_for_good(global);
 }
 
@@ -86,7 +86,7 @@ std::shared_ptr<const CompiledKernel> required_variant(const CompiledKernel& ker
                                                        const std::byte* block,
                                                        std::span<const ArgumentView> arguments,
                                                        const Geometry& geometry, bool is_captured) {
-  if (!kernel.required.apply_to(arguments))
+  if (!kernel.required.apply_to(arguments)) [[likely]]
     return nullptr;
   // Loading one could wait for kernels, which a capture forbids.
   std::shared_ptr<const CompiledKernel> variant =
@@ -146,19 +146,19 @@ bool fit_one_grid(const Geometry& geometry, const CompiledKernel& kernel, abi::L
 void launch_with_mail(const CompiledKernel& kernel, const Geometry& geometry, bool is_one_grid,
                       StreamState& stream, abi::LaunchHeader& header) {
   MailServer* const mail = uses_mail(kernel.image.info) ? &stream.mail() : nullptr;
-  if (mail)
+  if (mail) [[unlikely]]
     mail->open(stream.queue());
   try {
-    if (is_one_grid)
+    if (is_one_grid) [[likely]]
       stream.queue().launch(*kernel.program, header);
     else
       launch_grids(kernel, geometry, stream.queue(), header, 2);
   } catch (const Error&) {
-    if (mail)
+    if (mail) [[unlikely]]
       mail->close(stream.queue());
     throw;
   }
-  if (mail)
+  if (mail) [[unlikely]]
     mail->close(stream.queue());
 }
 
@@ -181,9 +181,9 @@ void launch_kernel(const CompiledKernel& kernel, const MakeJob& make_job, const 
     pack_arguments(kernel, functor, arguments, stream, block, reaches);
     return plan_geometry(shape, kernel);
   });
-  if (is_captured)
+  if (is_captured) [[unlikely]]
     naming_errors(kernel, shape, [&] { prepare_for_capture(kernel, globals, stream); });
-  if (geometry.is_empty())
+  if (geometry.is_empty()) [[unlikely]]
     return;
 
   const KernelInfo& info = kernel.image.info;
@@ -201,32 +201,32 @@ void launch_kernel(const CompiledKernel& kernel, const MakeJob& make_job, const 
   chosen.launches.store(chosen.launches.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   if (const std::uint32_t ids = chosen.image.info.ids_per_thread; ids > 1)
     parameters.header.grid_size[0] = (parameters.header.grid_size[0] + ids - 1) / ids;
-  if (is_captured)
+  if (is_captured) [[unlikely]]
     kernel.device->keep_for_good(base.shared_from_this());
 
   std::byte* const mail_address = add_resources(kernel, globals, stream, block);
-  if (snapshot && info.has_untraced_writes)
+  if (snapshot && info.has_untraced_writes) [[unlikely]]
     snapshot->add_all();
   ContextState& context = kernel.device->context();
   const bool is_debugged = context.settings().debug && !is_captured;
-  if (is_debugged)
+  if (is_debugged) [[unlikely]]
     context.log("launching " + describe(kernel, shape, geometry).text());
 
   std::unique_lock lock = stream.begin_launch(chosen, parameters.header);
   parameters.header.block_size = geometry.block;
   parameters.header.dynamic_shared_bytes = static_cast<std::uint32_t>(shape.shared_bytes);
-  if (uses_mail(info))
+  if (uses_mail(info)) [[unlikely]]
     put(mail_address, stream.mail().address());
-  if (!spilled.empty())
+  if (!spilled.empty()) [[unlikely]]
     put(parameters.arguments.data(), stream.spill(spilled));
   const auto run = [&] { launch_with_mail(chosen, geometry, is_one_grid, stream, parameters.header); };
-  if (context.active_trace() && !is_captured)
+  if (context.active_trace() && !is_captured) [[unlikely]]
     kernel.device->timeline().time(stream, describe(kernel, shape, geometry), run);
   else
     run();
   lock.unlock();
 
-  if (is_debugged) {
+  if (is_debugged) [[unlikely]] {
     stream.wait();
     stream.throw_failure();
   }

@@ -10,7 +10,7 @@ namespace kiln::detail {
 /// still launch.
 template <class T> T& this_threads() {
   thread_local T* object = nullptr;
-  if (!object) {
+  if (!object) [[unlikely]] {
     static const pthread_key_t owner = [] {
       pthread_key_t key{};
       pthread_key_create(&key, [](void* /*owned*/) { delete std::exchange(object, nullptr); });

@@ -21,7 +21,7 @@ CapturedKernel::CapturedKernel(const void* unit)
 Hash CapturedKernel::key() const {
   const std::atomic_ref low(unit_->key.low);
   const std::atomic_ref high(unit_->key.high);
-  if (const std::uint64_t known = low.load(std::memory_order_acquire); known != 0)
+  if (const std::uint64_t known = low.load(std::memory_order_acquire); known != 0) [[likely]]
     return {.low = known, .high = high.load(std::memory_order_relaxed)};
 
   std::string parts;

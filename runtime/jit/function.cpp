@@ -130,7 +130,7 @@ void launch(const Shape& shape, const void* captured, const void* functor,
   const auto job = [&] { return wanted.job(device.description().target, {}); };
   const MakeJob make_job = std::ref(job);
   const CompiledKernel& kernel = device.cache().get_for_launch(wanted.key(), make_job);
-  if (!kernel.image.info.globals.empty())
+  if (!kernel.image.info.globals.empty()) [[unlikely]]
     std::call_once(kernel.binds_globals, [&] { kernel.globals = bind_globals(kernel, wanted.units(), {}); });
   launch_kernel(kernel, make_job, shape, args, functor, kernel.globals);
 }

@@ -69,12 +69,12 @@ KernelCache::Lookup KernelCache::get_with(const Hash& key, const MakeJob& make_j
 const CompiledKernel& KernelCache::get_for_launch(const Hash& key, const MakeJob& make_job) {
   LaunchedKernels& launched = device_->this_thread().launched;
   if (const std::uint64_t changes = evictions_.load(std::memory_order_relaxed) + context_.tuning.changes();
-      launched.changes != changes) {
+      launched.changes != changes) [[unlikely]] {
     launched.changes = changes;
     launched.last = nullptr;
     launched.kernels.clear();
   }
-  if (!launched.last || launched.last->first != key) {
+  if (!launched.last || launched.last->first != key) [[unlikely]] {
     const auto found = launched.kernels.find(key);
     launched.last =
         &*(found != launched.kernels.end() ? found

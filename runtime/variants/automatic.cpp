@@ -38,10 +38,10 @@ const CompiledKernel& AutomaticVariants::choose(const LaunchView& launch, const 
     if (!slot->pattern.matches(words))
       continue;
     is_matched = true;
-    if (slot->state == State::pending && !is_captured)
+    if (slot->state == State::pending && !is_captured) [[unlikely]]
       if (const std::unique_lock lock(mutex_, std::try_to_lock); lock)
         load_if_finished(*slot);
-    if (slot->state == State::ready && can_run(*slot->kernel, launch.geometry))
+    if (slot->state == State::ready && can_run(*slot->kernel, launch.geometry)) [[likely]]
       return *slot->kernel;
   }
   if (is_matched || is_captured || count == most_slots)
