@@ -12,7 +12,6 @@
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
-#include <random>
 #include <thread>
 
 namespace kiln {
@@ -100,9 +99,9 @@ void DiskCache::write(const Hash& key, Kind kind, std::string_view payload) {
   const std::string bytes = entry_format.wrap(key.hex().append(payload));
   if (!folder_ || bytes.size() > settings_.max_bytes / 2)
     return;
-  std::random_device random;
-  const std::string unfinished =
-      file_name({(std::uint64_t{random()} << 32U) | random(), key.high}, Kind::unfinished);
+  std::uint64_t random = 0;
+  std::ignore = getentropy(&random, sizeof random);
+  const std::string unfinished = file_name({random, key.high}, Kind::unfinished);
   const std::string name = file_name(key, kind);
   const Descriptor file(openat(folder_.get(), unfinished.c_str(), O_WRONLY | O_CREAT | O_EXCL | private_file,
                                S_IRUSR | S_IWUSR));

@@ -14,6 +14,8 @@
 #include <array>
 #include <future>
 #include <map>
+#include <semaphore>
+#include <thread>
 
 namespace kiln::compiler {
 namespace {
@@ -37,6 +39,25 @@ Setup setup_for(const DriverAssembler& assembler, const std::string& ptx) {
   return setup;
 }
 
+using Assembly = std::packaged_task<PtxCompiler::Result()>;
+
+/// One at a time, and always on the same thread: a new one would start with no memory and a cold cache.
+std::future<PtxCompiler::Result> on_assembler_thread(Assembly assembly) {
+  static Assembly next;
+  static std::binary_semaphore has_next(0);
+  [[maybe_unused]] static const bool is_started = [] {
+    std::thread([] {
+      for (has_next.acquire();; has_next.acquire())
+        std::exchange(next, {})();
+    }).detach();
+    return true;
+  }();
+  next = std::move(assembly);
+  std::future<PtxCompiler::Result> result = next.get_future();
+  has_next.release();
+  return result;
+}
+
 /// The assembler takes 4 ms to set itself up for each compile. Here it does so beforehand, for a module that
 /// is empty, and then waits for a second input: a pipe. The cubin is the same.
 class HeadStart {
@@ -49,12 +70,17 @@ public:
     input_ = Descriptor(ends[1]);
     std::vector<std::string> options = setup_.options;
     options.push_back(fmt::format("/proc/self/fd/{}", named_.get()));
-    result_ = std::async(std::launch::async, &PtxCompiler::compile, &compiler, setup_.header, options);
+    result_ = on_assembler_thread(
+        Assembly([&compiler, header = setup_.header, options] { return compiler.compile(header, options); }));
   }
 
   HeadStart(const HeadStart&) = delete;
   HeadStart& operator=(const HeadStart&) = delete;
-  ~HeadStart() { give(setup_.header); }
+  ~HeadStart() {
+    give(setup_.header);
+    if (result_.valid())
+      result_.wait();
+  }
 
   /// Empty unless it made the image's cubin, which an assembler that takes no files does not.
   std::string finish(const Setup& setup, const Image& image) {
@@ -85,6 +111,9 @@ private:
   std::future<PtxCompiler::Result> result_;
 };
 
+std::optional<std::pair<const PtxCompiler*, Setup>> last_use;
+std::unique_ptr<HeadStart> head_start;
+
 const std::shared_future<PtxCompiler>& compiler_of(const DriverAssembler& assembler) {
   static std::map<std::string, std::shared_future<PtxCompiler>> compilers;
   std::shared_future<PtxCompiler>& loading = compilers[assembler.library];
@@ -110,8 +139,7 @@ void assemble(const DriverAssembler& assembler, Image& image) {
   if (!compiler.is_open())
     return;
   const Setup setup = setup_for(assembler, image.code);
-  static std::unique_ptr<HeadStart> next;
-  if (const std::unique_ptr<HeadStart> started = std::move(next))
+  if (const std::unique_ptr<HeadStart> started = std::move(head_start))
     image.cubin = started->finish(setup, image);
   if (image.cubin.empty()) {
     auto [error, output] = compiler.compile(image.code, setup.options);
@@ -120,8 +148,15 @@ void assemble(const DriverAssembler& assembler, Image& image) {
                                      error, output.c_str()));
     image.cubin = std::move(output);
   }
-  next = std::make_unique<HeadStart>(compiler, setup);
+  last_use.emplace(&compiler, setup);
   image.times.push_back({.stage = "assemble", .milliseconds = stopwatch.lap()});
+}
+
+void give_assembler_head_start() try {
+  if (last_use && !head_start)
+    head_start = std::make_unique<HeadStart>(*last_use->first, last_use->second);
+} catch (
+    const std::system_error&) { // NOLINT(bugprone-empty-catch): without a thread, the next is only slower
 }
 
 } // namespace kiln::compiler

@@ -13,4 +13,7 @@ void prepare_assembler(const DriverAssembler& assembler);
 /// Gives an image of PTX its cubin, unless there is no such library. Throws `CompileError`.
 void assemble(const DriverAssembler& assembler, Image& image);
 
+/// For a moment with nothing else to do: has it set itself up for another image like the last.
+void give_assembler_head_start();
+
 } // namespace kiln::compiler

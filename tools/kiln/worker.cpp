@@ -12,6 +12,7 @@
 #include <fmt/core.h>
 #include <llvm/Support/ErrorHandling.h>
 
+#include <mimalloc.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -89,12 +90,17 @@ int run_worker() {
   const CompileLimits limits = CompileLimits::from_environment();
   std::thread(watch, limits.seconds, limits.mebibytes).detach();
 
+  // Each compile would otherwise fault in again the pages that the last one gave back.
+  constexpr long kept_milliseconds = 10'000;
+  mi_option_set(mi_option_decommit_delay, kept_milliseconds);
+  mi_option_set(mi_option_segment_decommit_delay, kept_milliseconds);
   const std::chrono::seconds patience(number_setting("KILN_IDLE_SECONDS", 30));
   while (const std::optional<std::string> request = receive_message(STDIN_FILENO)) {
     job_start = Clock::now();
     const std::string reply = encode(answer(*request));
     if (take_job())
       send_message(STDIN_FILENO, reply);
+    compiler::give_assembler_head_start();
     compiler::prepare_code_generator();
     refuse_jobs_if_idle(patience);
   }
