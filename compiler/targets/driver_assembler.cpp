@@ -155,8 +155,9 @@ void assemble(const DriverAssembler& assembler, Image& image) {
 void give_assembler_head_start() try {
   if (last_use && !head_start)
     head_start = std::make_unique<HeadStart>(*last_use->first, last_use->second);
-} catch (
-    const std::system_error&) { // NOLINT(bugprone-empty-catch): without a thread, the next is only slower
+} catch (const std::system_error&) {
+  // Without a thread, the next compile is only slower.
+  last_use.reset();
 }
 
 } // namespace kiln::compiler

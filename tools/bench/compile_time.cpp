@@ -68,7 +68,8 @@ void module_compile() {
     for (const std::string& name : source.kernels())
       kiln::function(source, name);
   });
-  const double at_once = seconds_of([another = fresh()] {
+  const kiln::Source another = fresh();
+  const double at_once = seconds_of([&] {
     std::vector<std::future<kiln::Kernel>> kernels;
     for (const std::string& name : another.kernels())
       kernels.push_back(kiln::function_async(another, name));

@@ -58,9 +58,11 @@ public:
   KILN_INLINE coalesced_group(kiln::dialect::Mask lanes, unsigned place, unsigned groups)
       : thread_group(lanes), place_(place), groups_(groups) {}
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): these have no branch to a barrier
   KILN_INLINE void sync() const { __syncwarp(lanes_); }
   [[nodiscard]] KILN_INLINE unsigned thread_rank() const { return rank_among_lanes(); }
   [[nodiscard]] KILN_INLINE unsigned size() const { return kiln::dialect::count(lanes_); }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
   [[nodiscard]] KILN_INLINE unsigned meta_group_rank() const { return place_; }
   [[nodiscard]] KILN_INLINE unsigned meta_group_size() const { return groups_; }
 
