@@ -5,6 +5,28 @@
 #include <latch>
 #include <thread>
 
+namespace {
+
+/// Threads take turns at its kernels, while others are compiled ahead.
+int total_of_module() {
+  constexpr int kernels = 12;
+  std::string text;
+  for (int number = 0; number < kernels; ++number)
+    text += "__global__ void k" + std::to_string(number) + "(int* total) { atomicAdd(total, 1); }\n";
+  const auto source = kiln::Source::text(text, {.dialect = kiln::Dialect::cuda});
+  const kiln::Array<int> total(1);
+  std::vector<std::jthread> threads(2);
+  for (int first = 0; std::jthread& thread : threads)
+    thread = std::jthread([&, first = first++] {
+      for (int number = first; number < kernels; number += 2)
+        kiln::function(source, "k" + std::to_string(number))(kiln::grid(1, 1), total);
+    });
+  threads.clear();
+  return total.get(0);
+}
+
+} // namespace
+
 int main() try {
   constexpr int count = 32;
   const auto source = kiln::Source::text("template <int N> void k(kiln::Span<int> total, kiln::Span<int> "
@@ -27,6 +49,7 @@ int main() try {
     });
   threads.clear();
   std::cout << kiln::Device::current().compile_count() << " compiles, " << total.get(0) << " launches\n";
+  std::cout << total_of_module() << " kernels of a module\n";
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -50,7 +50,7 @@ TEST(Process, EveryCallAfterAHardwareFaultSaysSo) {
 
 TEST(Process, ThreadsAreCleanUnderThreadSanitizer) {
   EXPECT_THAT(run({"env", "KILN_DEVICE=cpu", tool("races")}),
-              testing::FieldsAre(0, "4 compiles, 1280 launches\n", ""));
+              testing::FieldsAre(0, "4 compiles, 1280 launches\n12 kernels of a module\n", ""));
 }
 
 TEST(Process, AnotherLlvmCanBeLoadedBeforeOrAfter) {
